@@ -65,6 +65,7 @@ func (p *probes) measure(what string, do func()) {
 		defer p.mu.Unlock()
 		p.on = on
 	}
+	p.lags = nil
 	start := time.Now()
 	record(true)
 	do()
@@ -102,14 +103,18 @@ func slowHost(l *lab) {
 	l.later(s.kill) // first, or the site would wait out every request
 	s.create(stuck, daily("slow", fmt.Sprintf(`await tools.http.get({url: "%s/?" + Math.random()}); return false`, slow), grant(slow)))
 	var peak float64
-	s.probe(100, 2*time.Second, 0).measure("other checks while 5,000 wait on a slow host", func() {
-		s.arm("slow", 2*time.Second)
-		for range 64 {
-			l.sleep(250 * time.Millisecond)
+	watch := func(d time.Duration) {
+		for end := time.Now().Add(d); time.Now().Before(end); l.sleep(250 * time.Millisecond) {
 			megabytes, _ := s.usage()
 			peak = max(peak, megabytes)
 		}
+	}
+	others := s.probe(100, 2*time.Second, 0)
+	others.measure("other checks while 5,000 start on a slow host", func() {
+		s.arm("slow", time.Second)
+		watch(5 * time.Second)
 	})
+	others.measure("other checks while the 5,000 wait", func() { watch(16 * time.Second) })
 	expect("checks waiting", one[int](s.db, `SELECT count(lease) FROM scheduler.queue JOIN scheduler.schedules USING (key) WHERE session_id = 'slow'`), stuck)
 	report("server and workers, at their peak", "%.0f MB; %d requests reached the host", peak, arrived.Load())
 }

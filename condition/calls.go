@@ -11,6 +11,8 @@ import (
 	"sync"
 	"time"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/sandbox"
 	"github.com/scheduler/scheduler/schedule"
@@ -112,9 +114,12 @@ func (c *calls) invoke(ctx context.Context, gate *Gate, call sandbox.Call) (resu
 }
 
 func encode(r Result) (sandbox.Reply, error) {
-	data, err := json.Marshal(r.Value)
-	if err != nil {
-		return sandbox.Reply{}, fmt.Errorf("encode the result: %w", err)
+	data, encoded := r.Value.(json.RawMessage)
+	if !encoded || !fastjson.Valid(data) {
+		var err error
+		if data, err = json.Marshal(r.Value); err != nil {
+			return sandbox.Reply{}, fmt.Errorf("encode the result: %w", err)
+		}
 	}
 	size := len(data)
 	if text, ok := r.Value.(string); ok {

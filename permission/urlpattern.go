@@ -5,11 +5,27 @@ import (
 	"fmt"
 	"net/netip"
 	"strings"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
-// parseURLPattern reads "scheme://host:port/path?query" with wildcards in any
+// parsedPatterns spares each request the parsing of its rules and grants.
+var parsedPatterns, _ = lru.New[string, location](1024) // only a size below 1 is an error
+
+func parseURLPattern(raw string) (location, error) {
+	if l, ok := parsedPatterns.Get(raw); ok {
+		return l, nil
+	}
+	l, err := readURLPattern(raw)
+	if err == nil && len(raw) <= 1024 {
+		parsedPatterns.Add(raw, l)
+	}
+	return l, err
+}
+
+// readURLPattern reads "scheme://host:port/path?query" with wildcards in any
 // part. Without a scheme, the parts that are left out match anything.
-func parseURLPattern(raw string) (l location, err error) {
+func readURLPattern(raw string) (l location, err error) {
 	l = location{scheme: "*", port: "*", path: "/*", query: "*"}
 	if matchesAll(raw) {
 		l.host = "*"

@@ -25,12 +25,20 @@ type decoder struct {
 }
 
 func decodeJSON(vm *goja.Runtime, text string, exact bool) (goja.Value, error) {
-	d := decoder{vm: vm, text: strings.ToValidUTF8(text, "\uFFFD"), exact: exact}
+	d := decoder{vm: vm, text: wellFormed(text), exact: exact}
 	v := d.value()
 	if d.peek(); v == nil || d.at < len(d.text) {
 		return nil, fmt.Errorf("invalid or too deeply nested JSON at byte %d", d.at)
 	}
 	return v, nil
+}
+
+// wellFormed replaces invalid UTF-8. The test comes first since it is many times faster than the mending.
+func wellFormed(text string) string {
+	if utf8.ValidString(text) {
+		return text
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.

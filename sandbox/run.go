@@ -6,8 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/heap"
 )
 
 const (
@@ -274,6 +275,7 @@ func (r *run) startCalls(ctx context.Context, calls []Call, over bool) error {
 			call = r.turns.hold(c, call)
 		}
 		go func() {
+			heap.GrowStack()
 			reply, err := call(r.callCtx, c)
 			r.answers <- answer{c.Seq, reply, err}
 		}()
@@ -319,7 +321,7 @@ func (r *run) record(a answer) error {
 	} else if s.JSON = a.reply.JSON; a.reply.Body != nil {
 		s.HasBody, s.Body = true, *a.reply.Body
 	}
-	s.Body = strings.ToValidUTF8(s.Body, "\uFFFD")
+	s.Body = wellFormed(s.Body)
 	if err := r.reserve(int64(stepBytes + len(s.JSON) + len(s.Body))); err != nil {
 		return err
 	}

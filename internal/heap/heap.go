@@ -1,5 +1,4 @@
-// Package heap gives memory back to the system once a burst of work is over.
-// Go would take minutes to, and not begin before its next collection.
+// Package heap tunes Go's use of memory for bursts of short work.
 package heap
 
 import (
@@ -18,6 +17,7 @@ const (
 )
 
 // Trim frees unused memory whenever the process has become idle, until ctx ends.
+// Go would take minutes to, and not begin before its next collection.
 func Trim(ctx context.Context) {
 	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
 	tick := time.NewTicker(period)

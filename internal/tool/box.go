@@ -15,6 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	fastjson "github.com/segmentio/encoding/json"
 	"go.uber.org/zap"
 
 	"github.com/scheduler/scheduler/condition"
@@ -199,7 +200,7 @@ func (b *builtin[A]) Call(ctx context.Context, gate *condition.Gate, raw json.Ra
 	}
 	decode := strict.Decode
 	if b.onlyMain(raw) {
-		decode = json.Unmarshal // the usual call leaves nothing to be strict about
+		decode = fastjson.Unmarshal // the usual call leaves nothing to be strict about
 	}
 	var args A
 	if err := decode(raw, &args); err != nil {

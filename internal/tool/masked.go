@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	fastjson "github.com/segmentio/encoding/json"
+
 	"github.com/scheduler/scheduler/condition"
 	"github.com/scheduler/scheduler/permission"
 )
@@ -42,7 +44,7 @@ func (t masked) Call(ctx context.Context, gate *condition.Gate, args json.RawMes
 		result.Value = m.text(text)
 		return result, nil
 	}
-	data, err := json.Marshal(result.Value)
+	data, err := fastjson.Marshal(result.Value)
 	if err != nil {
 		return condition.Result{}, m.error(fmt.Errorf("encode the result: %w", err))
 	}

@@ -30,6 +30,7 @@ type flight struct {
 	check, began time.Time
 	connecting   atomic.Bool
 	done         chan struct{}
+	ctx          context.Context //nolint:containedctx // It is the flight's own, and may outlive every caller's.
 	cancel       context.CancelFunc
 	callers      int // under flights.mu
 
@@ -51,7 +52,18 @@ func (n *network) share(ctx context.Context, x *exchange, r *request) (*answer, 
 		return n.ask(x.watched(ctx), r)
 	}
 	// A call that follows another may depend on what that one saw or did.
-	f, joined := n.board(r, check, first && !slices.Contains(x.visited, r.url))
+	f, joined := n.flights.board(r.key, check, first && !slices.Contains(x.visited, r.url))
+	switch {
+	case joined:
+	case x.timeout > 0:
+		go n.fly(f, r)
+	default:
+		// Only the end of its check can stop this call, and that does not wait for it. So it makes
+		// the request itself, even if only others still want it, which saves a goroutine per fetch.
+		defer context.AfterFunc(ctx, func() { n.flights.leave(r.key, f) })()
+		n.fly(f, r)
+		return f.answer, f.err
+	}
 	select {
 	case <-f.done:
 	case <-ctx.Done():
@@ -65,31 +77,32 @@ func (n *network) share(ctx context.Context, x *exchange, r *request) (*answer, 
 	return f.answer, f.err
 }
 
-// board joins a flight if it may and there is one, and otherwise starts one, which takes r over.
-func (n *network) board(r *request, check time.Time, mayJoin bool) (f *flight, joined bool) {
-	s, now := &n.flights, time.Now()
+// board joins a flight if it may and there is one, and otherwise makes one, which the caller must fly.
+func (s *flights) board(key string, check time.Time, mayJoin bool) (f *flight, joined bool) {
+	now := time.Now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if mayJoin {
-		if f = s.flying[r.key]; !s.serves(f, check, now) {
-			f = s.landed.get(r.key)
+		if f = s.flying[key]; !s.serves(f, check, now) {
+			f = s.landed.get(key)
 		}
 		if s.serves(f, check, now) {
 			f.callers++
 			return f, true
 		}
 	}
-	ctx, cancel := context.WithCancel(context.Background()) // it may outlive this caller
-	f = &flight{check: check, began: now, done: make(chan struct{}), cancel: cancel, callers: 1}
-	s.flying[r.key] = f
-	go func() {
-		f.answer, f.err = n.ask(watchConnecting(ctx, &f.connecting), r)
-		f.route, f.barred = r.route, r.barred
-		s.land(r.key, f)
-		close(f.done)
-		cancel()
-	}()
+	f = &flight{check: check, began: now, done: make(chan struct{}), callers: 1}
+	f.ctx, f.cancel = context.WithCancel(context.Background())
+	s.flying[key] = f
 	return f, false
+}
+
+func (n *network) fly(f *flight, r *request) {
+	f.answer, f.err = n.ask(watchConnecting(f.ctx, &f.connecting), r)
+	f.route, f.barred = r.route, r.barred
+	n.flights.land(r.key, f)
+	close(f.done)
+	f.cancel()
 }
 
 func (s *flights) land(key string, f *flight) {

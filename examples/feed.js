@@ -15,16 +15,33 @@ const decode = xml =>
 const elements = name => new RegExp(`<${name}(?:\\s[^>]*[^>/]|\\s)?>([^]*?)</${name}\\s*>`, "g")
 
 /** @param {string} xml @param {string} name */
-const text = (xml, name) => decode(elements(name).exec(xml)?.[1] ?? "")
+const text = (xml, name) => decode(elements(name).exec(xml)?.[1].replace(/<[^>]*>/g, "") ?? "")
 
 /** @param {string} tag @param {string} name */
 const attribute = (tag, name) => decode(tag.match(new RegExp(`\\s${name}\\s*=\\s*(["'])(.*?)\\1`))?.[2] ?? "")
 
-/** @param {string} xml @param {string} rel @returns {string} The address of that Atom link, or "". */
-function href(xml, rel) {
-  const tags = xml.match(/<(?:atom:)?link\s[^>]*>/g) ?? []
-  return attribute(tags.find(tag => (attribute(tag, "rel") || "alternate") === rel) ?? "", "href")
+/** @param {string} address @param {string} base @returns {string} It is left as it is if it is no URL. */
+function resolve(address, base) {
+  try {
+    return new URL(address, base).href
+  } catch {
+    return address
+  }
 }
+
+/** @param {string} xml @param {string} outer @returns {string} Where the first element's relative addresses start. */
+const baseOf = (xml, outer) => resolve(attribute(xml.match(/<\w[^>]*>/)?.[0] ?? "", "xml:base"), outer)
+
+/** @param {string} xml @param {string} rel @param {string} base @returns {string} The address of that Atom link, or "". */
+function href(xml, rel, base) {
+  const spellings = [rel, `http://www.iana.org/assignments/relation/${rel}`]
+  const tag = xml.match(/<(?:\w+:)?link\s[^>]*>/g)?.find(t => spellings.includes(attribute(t, "rel") || "alternate")) ?? ""
+  const address = attribute(tag, "href")
+  return address && resolve(address, baseOf(tag, base))
+}
+
+/** @param {string} item @returns {string} An RSS item's guid, which is its address too unless it says otherwise. */
+const permalink = item => (/<guid\s[^>]*isPermaLink\s*=\s*["']false/.test(item) ? "" : text(item, "guid"))
 
 /** @param {string} id @returns {string} A short key, since ids may be of any length. */
 function hash(id) {
@@ -43,15 +60,15 @@ async function read(url) {
   const root = xml.slice(xml.lastIndexOf("</")).match(/^<\/(rss|rdf:RDF|feed)\s*>/)?.[1]
   if (!root) throw new Error("the reply is not a whole RSS or Atom feed")
   const pattern = elements(root === "feed" ? "entry" : "item")
+  const base = baseOf(xml, reply.url)
   const entries = [...xml.matchAll(pattern)].map(match => {
     const own = match[1].replace(elements("source"), "") // which has the id and title of another feed
     const title = text(own, "title") || text(own, "description")
-    const link = text(own, "link") || href(own, "alternate")
+    const link = text(own, "link") || href(own, "alternate", baseOf(match[0], base)) || permalink(own)
     const id = text(own, "guid") || text(own, "id") || `${link} ${title} ${text(own, "pubDate")}`
     return { key: hash(id), title, link }
   })
-  const next = href(xml.replace(pattern, ""), "next")
-  return { entries, next: next && new URL(next, reply.url).href }
+  return { entries, next: href(xml.replace(pattern, ""), "next", base) }
 }
 
 // Entries are told apart by id, since dates tie, go missing and are set in the past.

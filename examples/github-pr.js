@@ -6,7 +6,7 @@ const ME = "my-login"
  * A comment, a review or an inline comment.
  * @typedef {object} Item
  * @property {number} id
- * @property {{login: string} | null} user
+ * @property {{login?: string} | null} user
  * @property {string | null} [body]
  * @property {string} html_url
  * @property {string} [created_at] Of a comment.
@@ -72,7 +72,8 @@ const lines = []
 for (const [kind, items] of Object.entries(lists)) {
   const known = new Set(reported[kind])
   for (const item of items) {
-    if (known.has(item.id) || item.user?.login === ME || publishedAt(item) < start) continue
+    const own = item.user?.login?.toLowerCase() === ME.toLowerCase()
+    if (known.has(item.id) || own || publishedAt(item) < start) continue
     reported[kind] = [...known.add(item.id)]
     const excerpt = JSON.stringify([...(item.body ?? "")].slice(0, 120).join(""))
     lines.push(`${item.state ?? kind} by ${item.user?.login ?? "a deleted user"}: ${excerpt} ${item.html_url}`)

@@ -14,7 +14,7 @@ calls:
       json:
         - { id: 1, user: { login: ann }, created_at: "2026-12-31T10:00:00Z", body: "Old", html_url: "https://github.com/acme/app/pull/7#1" }
         - { id: 2, user: { login: ann }, created_at: "2027-01-01T10:00:00Z", body: "Known", html_url: "https://github.com/acme/app/pull/7#2" }
-        - { id: 3, user: { login: my-login }, created_at: "2027-01-01T10:00:00Z", body: "Mine", html_url: "https://github.com/acme/app/pull/7#3" }
+        - { id: 3, user: { login: My-Login }, created_at: "2027-01-01T10:00:00Z", body: "Mine", html_url: "https://github.com/acme/app/pull/7#3" }
   - tool: http.get
     args: { url: "https://api.github.com/repos/acme/app/pulls/7/comments?per_page=100&page=1" }
     result:

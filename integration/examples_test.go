@@ -26,6 +26,11 @@ func TestEveryExampleHasCasesThatPass(t *testing.T) {
 				t.Errorf("%s has no case with %q", name, want)
 			}
 		}
+		recorded, err := os.ReadFile("../examples/cases/recorded/" + strings.TrimSuffix(name, ".yaml") + ".case.yaml")
+		must(t, err)
+		if !strings.Contains(string(recorded), "schedule: ../../"+name) {
+			t.Errorf("the recorded case of %s does not test that file", name)
+		}
 	}
 	folder, err := filepath.Abs("../examples/cases")
 	must(t, err)

@@ -129,6 +129,32 @@ func TestSharedRequestOutlivesItsFirstCallerAndEndsWithItsLast(t *testing.T) {
 	}
 }
 
+// A call with a timeout does not make the request itself, so it leaves by another path.
+func TestSharedRequestOutlivesAFirstCallerWithATimeout(t *testing.T) {
+	t.Parallel()
+	release := make(chan bool)
+	url, requests := numbered(t, func(n int, w http.ResponseWriter, r *http.Request) {
+		select {
+		case <-release:
+			fmt.Fprint(w, n)
+		case <-r.Context().Done():
+		}
+	})
+	b := patient(t, "http.get "+url+"/*")
+	stop := b.begin(getting(url, `timeout: "1h"`, "r.json"))
+	b.awaitCallers(1)
+	var wg sync.WaitGroup
+	wg.Go(func() { b.want(getting(url, "", "r.json"), "1") })
+	b.awaitCallers(2)
+	stop()
+	b.awaitCallers(1)
+	close(release)
+	wg.Wait()
+	if n := requests.Load(); n != 1 {
+		t.Errorf("%d requests, want 1", n)
+	}
+}
+
 // begin starts a check that runs until it is stopped.
 func (b bench) begin(expression string) (stop func()) {
 	ctx, cancel := context.WithCancel(b.Context())

@@ -111,6 +111,21 @@ func TestRetryAfter(t *testing.T) {
 	b.want(getting(url, "", "r.json"), "4")
 }
 
+func TestA403StopsRequestsOnlyWithRetryAfter(t *testing.T) {
+	t.Parallel()
+	url, _ := numbered(t, func(n int, w http.ResponseWriter, _ *http.Request) {
+		if n == 2 {
+			w.Header().Set("Retry-After", "600")
+		}
+		w.WriteHeader(http.StatusForbidden)
+		fmt.Fprint(w, n)
+	})
+	b := newBench(t, Options{}, "", "http.get "+url+"/*")
+	for i, want := range []string{"1", "2", "2"} {
+		b.at(int64(i + 1)).want(getting(url, "", "r.json"), want)
+	}
+}
+
 // The names are never looked up or dialled: the proxy answers for them.
 func TestProxy(t *testing.T) {
 	proxy, requests := numbered(t, func(_ int, w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, r.RequestURI) })

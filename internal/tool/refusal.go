@@ -12,7 +12,7 @@ import (
 // maxRetryAfter keeps one wrong header from silencing a host's checks for long.
 const maxRetryAfter = 15 * time.Minute
 
-// refusal is a 429 or 503 that said when to come back.
+// refusal is a 429, 503 or 403 that said when to come back. GitHub uses the last for rate limits.
 type refusal struct {
 	*answer
 	method, key string // of the request that got it
@@ -21,7 +21,7 @@ type refusal struct {
 
 // noteRefusal remembers an answer that asks a client to stay away.
 func (n *network) noteRefusal(client string, r *request, a *answer) {
-	if a.status != http.StatusTooManyRequests && a.status != http.StatusServiceUnavailable {
+	if a.status != http.StatusTooManyRequests && a.status != http.StatusServiceUnavailable && a.status != http.StatusForbidden {
 		return
 	}
 	now := time.Now()

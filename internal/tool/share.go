@@ -2,6 +2,7 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -10,6 +11,9 @@ import (
 
 // shareWindow is how long after a request began another call may still have its answer.
 const shareWindow = 2 * time.Second
+
+// errCrashed is what the others get if the caller that makes their request panics.
+var errCrashed = errors.New("the request crashed")
 
 // flights lets identical GETs share one request.
 //
@@ -58,8 +62,8 @@ func (n *network) share(ctx context.Context, x *exchange, r *request) (*answer, 
 	case x.timeout > 0:
 		go n.fly(f, r)
 	default:
-		// Only the end of its check can stop this call, and that does not wait for it. So it makes
-		// the request itself, even if only others still want it, which saves a goroutine per fetch.
+		// It makes the request itself, which saves a goroutine per fetch. If its check ends while
+		// others still want the answer, the request goes on, and that check waits for it only briefly.
 		defer context.AfterFunc(ctx, func() { n.flights.leave(r.key, f) })()
 		n.fly(f, r)
 		return f.answer, f.err
@@ -98,11 +102,14 @@ func (s *flights) board(key string, check time.Time, mayJoin bool) (f *flight, j
 }
 
 func (n *network) fly(f *flight, r *request) {
+	f.err = errCrashed
+	defer func() {
+		f.route, f.barred = r.route, r.barred
+		n.flights.land(r.key, f)
+		close(f.done)
+		f.cancel()
+	}()
 	f.answer, f.err = n.ask(watchConnecting(f.ctx, &f.connecting), r)
-	f.route, f.barred = r.route, r.barred
-	n.flights.land(r.key, f)
-	close(f.done)
-	f.cancel()
 }
 
 func (s *flights) land(key string, f *flight) {

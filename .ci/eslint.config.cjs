@@ -1,6 +1,7 @@
-// Run from the repository's root, with NODE_PATH leading to @eslint/js.
+// Run from the repository's root, with NODE_PATH leading to @eslint/js and globals.
 const { readFileSync } = require("node:fs")
 const js = require("@eslint/js")
+const globals = require("globals")
 
 /** @param {string} file A .d.ts. */
 function declaredIn(file) {
@@ -10,7 +11,8 @@ function declaredIn(file) {
 
 module.exports = [
   js.configs.recommended,
-  { ignores: ["internal/mcpserver/plugin.js"], languageOptions: declaredIn("schemas/script.d.ts") },
+  { ignores: ["internal/mcpserver/plugin.js", "internal/web/**"], languageOptions: declaredIn("schemas/script.d.ts") },
+  { files: ["internal/web/**"], languageOptions: { globals: globals.browser } },
   { files: ["condition/watch.js"], languageOptions: declaredIn("condition/watch.d.ts") },
   {
     // A script is the body of an async function. Wrapped like this, its lines keep their numbers.

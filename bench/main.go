@@ -34,6 +34,7 @@ var rows = []struct {
 	{"runaway", runaways},
 	{"idle", idle},
 	{"scale", scale},
+	{"page", pageReads},
 	{"growth", growth},
 	{"takeover", takeover},
 }

@@ -31,6 +31,8 @@ type server struct {
 	url    string
 	pid    int
 	client http.Client
+	// pageKey, with the cookie in the client's jar, signs in to the page.
+	pageKey string
 }
 
 func (l *lab) server() *server { return l.serverOn(l.database()) }
@@ -70,6 +72,7 @@ func (s *server) request(method, path string, body, into any) error {
 		return err
 	}
 	req.Header.Set("Authorization", "Bearer "+token)
+	req.Header.Set("Scheduler-Page-Key", s.pageKey)
 	res, err := s.client.Do(req)
 	if err != nil {
 		return err
@@ -113,8 +116,8 @@ func (s *server) pad(n int) {
 	model := s.create(1, daily(fmt.Sprint("padding-", n), counter))[0]
 	s.db.do(`
 		WITH s AS (
-		  INSERT INTO scheduler.schedules (id, session_id, name, agent, status, definition, created_at)
-		  SELECT id || i, session_id || '-' || i / 100, name || '-' || i, agent, status, definition, created_at
+		  INSERT INTO scheduler.schedules (id, session_id, name, agent, status, definition, created_at, search)
+		  SELECT id || i, session_id || '-' || i / 100, name || '-' || i, agent, status, definition, created_at, search || ' ' || i
 		  FROM scheduler.schedules, generate_series(2, $2::int) i WHERE id = $1 RETURNING key)
 		INSERT INTO scheduler.queue (key, active, due_at) SELECT key, true, now() + interval '1 day' * (1 + random()) FROM s`, model.ID, n)
 }

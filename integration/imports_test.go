@@ -14,7 +14,7 @@ const module = "github.com/scheduler/scheduler/"
 // layers lists the packages from the top. Each imports only from rows below its own.
 var layers = [][]string{
 	{"cmd/scheduler"},
-	{"internal/mcpserver"},
+	{"internal/mcpserver", "internal/web"},
 	{"internal/api", "internal/pgtest", "internal/opencodetest"},
 	{"internal/engine"},
 	{"internal/store"},

@@ -87,7 +87,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.applyCommand(), a.exportCommand(), a.schemaCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.runCommand(), a.rmCommand(), a.waitCommand(), a.nextCommand(),
 		a.tryCommand(), a.testCommand(), a.toolsCommand(), a.approvalsCommand(), a.approveCommand(), a.rejectCommand(), a.permissionsCommand(),
-		a.watchCommand(), a.triggerCommand(), a.mcpCommand(), a.setupCommand(), a.doctorCommand(), a.serviceCommand(),
+		a.watchCommand(), a.openCommand(), a.triggerCommand(), a.mcpCommand(), a.setupCommand(), a.doctorCommand(), a.serviceCommand(),
 	)
 	return root
 }

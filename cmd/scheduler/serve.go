@@ -23,6 +23,7 @@ import (
 	"github.com/scheduler/scheduler/internal/heap"
 	"github.com/scheduler/scheduler/internal/localpg"
 	"github.com/scheduler/scheduler/internal/store"
+	"github.com/scheduler/scheduler/internal/web"
 	"github.com/scheduler/scheduler/sandbox"
 )
 
@@ -192,26 +193,26 @@ func (s *server) apply(ctx context.Context, e *engine.Engine) error {
 // serveAPI returns when ctx has ended and the requests under way have too.
 func (s *server) serveAPI(ctx context.Context, e *engine.Engine) error {
 	handler := api.NewHandler(api.Options{Engine: e, Token: s.token, Log: s.log})
-	web := &http.Server{
-		Handler:           handler,
+	site := &http.Server{
+		Handler:           web.NewHandler(web.Options{Engine: e, API: handler, Token: s.token}),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          zap.NewStdLog(s.log),
 	}
-	web.RegisterOnShutdown(e.EndWaits)
+	site.RegisterOnShutdown(e.EndWaits)
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(s.listener) }()
+	go func() { failed <- site.Serve(s.listener) }()
 	select {
 	case err := <-failed:
-		return errors.Join(fmt.Errorf("serve the API: %w", err), web.Close())
+		return errors.Join(fmt.Errorf("serve the API: %w", err), site.Close())
 	case <-ctx.Done():
 	}
 	s.log.Info("stopping")
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestDrain)
 	defer cancel()
-	if web.Shutdown(drain) != nil {
-		return web.Close()
+	if site.Shutdown(drain) != nil {
+		return site.Close()
 	}
 	return nil
 }

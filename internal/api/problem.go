@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -51,6 +52,15 @@ var statuses = map[engine.Code]int{
 	engine.Conflict:    http.StatusConflict,
 	engine.TooLarge:    http.StatusRequestEntityTooLarge,
 	engine.Unavailable: http.StatusServiceUnavailable,
+}
+
+// Refuse answers a request that is served beside the API with the problem for err.
+func (h *Handler) Refuse(w http.ResponseWriter, r *http.Request, err error) {
+	p, ready := errors.AsType[*Problem](err)
+	if !ready {
+		p = h.problem(r.Context(), r.Pattern, err)
+	}
+	p.write(w)
 }
 
 // problem is the one place where an error of the engine becomes HTTP.

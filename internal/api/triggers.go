@@ -15,7 +15,7 @@ const (
 	maxDiscarded = 32 << 20
 )
 
-// secretPath is where anyone can POST to have a schedule checked now.
+// secretPath is a URL that needs no token.
 type secretPath struct {
 	Path string `json:"path" doc:"On this server. It holds the secret, and cannot be read again."`
 }
@@ -74,11 +74,7 @@ func admitTrigger(w http.ResponseWriter, r *http.Request) request {
 
 // NewTrigger returns a schedule's new secret URL, which replaces any earlier one.
 func (c Client) NewTrigger(ctx context.Context, id string) (string, error) {
-	made, err := call[secretPath](ctx, c, http.MethodPost, schedulePath(id)+"/trigger", nil, nil)
-	if err != nil {
-		return "", err
-	}
-	return strings.TrimRight(c.URL, "/") + made.Path, nil
+	return c.secretURL(ctx, schedulePath(id)+"/trigger")
 }
 
 // RevokeTrigger ends a schedule's secret URL, if it has one.

@@ -56,6 +56,7 @@ type Engine struct {
 	news    *news
 	flights flights
 	meters  meters
+	totals  totals
 
 	confirming sync.Map       // the ids of approvals that a host is showing
 	errands    sync.WaitGroup // work that requests leave behind; it ends with the waits

@@ -39,17 +39,18 @@ WITH moved AS (
     last_outcome = f.last_outcome, last_error = f.last_error, state = coalesce(nullif(f.state, ''), q.state),
     streak = CASE WHEN f.entry IS NULL THEN q.streak WHEN f.folds THEN f.entry END,
     streak_at = CASE WHEN f.entry IS NULL THEN q.streak_at WHEN f.folds THEN f.started_at END,
-    streak_count = CASE WHEN f.entry IS NULL THEN q.streak_count WHEN f.continues THEN q.streak_count + 1 ELSE f.folds::int END
+    streak_count = CASE WHEN f.entry IS NULL THEN q.streak_count WHEN f.continues THEN q.streak_count + 1 ELSE f.folds::int END,
+    recent = substr(f.mark || q.recent, 1, length(q.recent))
   FROM (SELECT unnest($1::bigint[]), unnest($2::bigint[]), unnest($3::int[]), unnest($4::bool[]),
     unnest($5::timestamptz[]), unnest($6::timestamptz[]), unnest($7::timestamptz[]),
     unnest($8::timestamptz[]), unnest($9::timestamptz[]), unnest($10::timestamptz[]),
     unnest($11::bigint[]), unnest($12::bigint[]), unnest($13::bigint[]), unnest($14::int[]), unnest($15::int[]), unnest($16::int[]),
     unnest($17::bool[]), unnest($18::bool[]), unnest($19::text[]), unnest($20::text[]), unnest($21::text[]), unnest($22::text[]),
-    unnest($23::timestamptz[]), unnest($24::bool[]), unnest($25::bool[])
+    unnest($23::timestamptz[]), unnest($24::bool[]), unnest($25::bool[]), unnest($26::bytea[])
   ) f (key, lease, revision, done,
     due_at, owed_at, retry_at, manual_at, offline_since, last_fired_at,
     run_count, check_count, good_count, notice_count, failures, strikes, waiting, notified,
-    last_outcome, last_error, state, entry, started_at, folds, continues)
+    last_outcome, last_error, state, entry, started_at, folds, continues, mark)
   WHERE q.key = f.key AND q.lease = f.lease AND q.revision = f.revision
   RETURNING q.key, f.lease, q.run_at, f.done, f.folds, f.started_at,
     f.entry IS NOT NULL AND NOT f.continues AS breaks, CASE WHEN NOT f.folds THEN f.entry END AS entry
@@ -62,11 +63,11 @@ WITH moved AS (
 ), woken AS (
   INSERT INTO scheduler.wakes (` + outgoingColumns + `, attempt_at, delivered_at)
   SELECT ` + outgoingColumns + `, ` + outgoingTimes + `
-  FROM unnest($26::bigint[], $27::bigint[], $28::text[], $29::text[], $30::text[], $31::text[], $32::text[], $33::text[], $34::text[])
+  FROM unnest($27::bigint[], $28::bigint[], $29::text[], $30::text[], $31::text[], $32::text[], $33::text[], $34::text[], $35::text[])
     WITH ORDINALITY w (lease, ` + outgoingColumns + `, place)
   WHERE (w.schedule_key, w.lease) IN (SELECT key, lease FROM moved) ORDER BY place
 ), seen AS (
-  INSERT INTO scheduler.baselines SELECT key, baseline FROM unnest($35::bigint[], $36::bigint[], $37::bytea[]) b (key, lease, baseline)
+  INSERT INTO scheduler.baselines SELECT key, baseline FROM unnest($36::bigint[], $37::bigint[], $38::bytea[]) b (key, lease, baseline)
   WHERE (b.key, b.lease) IN (SELECT key, lease FROM moved)
   ON CONFLICT (key) DO UPDATE SET baseline = excluded.baseline
 ), ended AS (
@@ -146,5 +147,6 @@ func resultColumns(rs []Result) []any {
 		}),
 		column(rs, func(r *Result) bool { return r.Folds }),
 		column(rs, func(r *Result) bool { return r.Continues }),
+		column(rs, func(r *Result) []byte { return encodeMark(r.Entry) }),
 	)
 }

@@ -13,8 +13,8 @@ import (
 
 const insertSQL = `
 WITH s AS (
-  INSERT INTO scheduler.schedules (id, session_id, name, agent, status, source, definition, created_at)
-  VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8) RETURNING key, status
+  INSERT INTO scheduler.schedules (id, session_id, name, agent, status, source, definition, created_at, search)
+  VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8, $11) RETURNING key, status
 )
 INSERT INTO scheduler.queue (key, active, due_at, state) SELECT key, status = 'active', $9, $10 FROM s RETURNING key`
 
@@ -22,7 +22,7 @@ INSERT INTO scheduler.queue (key, active, due_at, state) SELECT key, status = 'a
 func (q queries) Insert(ctx context.Context, r *Record) error {
 	return wrap("store the schedule", q.db.QueryRow(ctx, insertSQL,
 		r.ID, r.Spec.SessionID, r.Spec.Name, r.Spec.Agent, string(r.Status), r.Source, encode(r.Definition), r.CreatedAt,
-		nullable(r.DueAt), r.State).Scan(&r.Key))
+		nullable(r.DueAt), r.State, searchText(r)).Scan(&r.Key))
 }
 
 // Listed is a schedule beside the trouble, if any, in delivering its wakes.
@@ -34,10 +34,11 @@ type Listed struct {
 		Error    string
 		RetryAt  time.Time
 	}
+	recent []byte
 }
 
 const listedSQL = `
-SELECT ` + recordColumns + `, coalesce(w.failures, 0), coalesce(w.last_error, ''), w.attempt_at,
+SELECT ` + recordColumns + `, q.recent, coalesce(w.failures, 0), coalesce(w.last_error, ''), w.attempt_at,
   coalesce((SELECT id FROM scheduler.approvals WHERE schedule_id = s.id AND schedule_id <> '' AND status = 'open'), '')
 FROM scheduler.schedules s JOIN scheduler.queue q USING (key)
 LEFT JOIN LATERAL (
@@ -46,7 +47,7 @@ LEFT JOIN LATERAL (
 ) w ON true`
 
 func scanListed(row pgx.CollectableRow) (l Listed, err error) {
-	err = l.scan(row, &l.Delivery.Failures, &l.Delivery.Error, (*moment)(&l.Delivery.RetryAt), &l.ApprovalID)
+	err = l.scan(row, &l.recent, &l.Delivery.Failures, &l.Delivery.Error, (*moment)(&l.Delivery.RetryAt), &l.ApprovalID)
 	return l, err
 }
 
@@ -125,7 +126,7 @@ func (tx Tx) LockApplying(ctx context.Context) error {
 
 const saveSQL = `
 WITH s AS (
-  UPDATE scheduler.schedules SET session_id = $2, name = $3, agent = $4, status = $5, source = nullif($6, ''), definition = $7,
+  UPDATE scheduler.schedules SET session_id = $2, name = $3, agent = $4, status = $5, source = nullif($6, ''), definition = $7, search = $19,
     done_at = CASE WHEN $5 = 'done' THEN coalesce(done_at, now()) END
   WHERE key = $1
 )
@@ -141,7 +142,7 @@ func (tx Tx) Save(ctx context.Context, r *Record) error {
 	return wrap("save the schedule", tx.db.QueryRow(ctx, saveSQL,
 		r.Key, r.Spec.SessionID, r.Spec.Name, r.Spec.Agent, string(r.Status), r.Source, encode(r.Definition),
 		nullable(r.DueAt), nullable(r.OwedAt), nullable(r.RetryAt), nullable(r.ManualAt), nullable(r.OfflineSince),
-		r.Failures, r.Strikes, r.Waiting, storable(r.LastError), r.State, r.GoodCount).Scan(&r.Revision))
+		r.Failures, r.Strikes, r.Waiting, storable(r.LastError), r.State, r.GoodCount, searchText(r)).Scan(&r.Revision))
 }
 
 // Adopt notes that a schedule, as it stands, is also what source asks for.

@@ -74,16 +74,24 @@ func outgoingArgs(ws []Outgoing) []any {
 }
 
 func scanQueued(row pgx.CollectableRow) (w Queued, err error) {
+	err = w.scan(row)
+	return w, err
+}
+
+// scan reads queuedColumns, then any further columns into more.
+func (w *Queued) scan(row pgx.CollectableRow, more ...any) error {
 	var raw []byte
-	err = row.Scan(&w.ScheduleKey, &w.ID, (*string)(&w.Kind), &w.SessionID, &w.Agent, &w.Target, &w.Directory, &raw,
-		&w.Seq, &w.Failures, &w.Alerted, &w.Delivered)
+	err := row.Scan(append([]any{
+		&w.ScheduleKey, &w.ID, (*string)(&w.Kind), &w.SessionID, &w.Agent, &w.Target, &w.Directory, &raw,
+		&w.Seq, &w.Failures, &w.Alerted, &w.Delivered,
+	}, more...)...)
 	if err != nil {
-		return w, err
+		return err
 	}
 	var b body
 	err = json.Unmarshal(raw, &b)
 	w.Text, w.Metadata = b.Text, b.Metadata
-	return w, err
+	return err
 }
 
 const sendSQL = `

@@ -122,7 +122,7 @@ func TestA403StopsRequestsOnlyWithRetryAfter(t *testing.T) {
 	})
 	b := newBench(t, Options{}, "", "http.get "+url+"/*")
 	for i, want := range []string{"1", "2", "2"} {
-		b.at(int64(i + 1)).want(getting(url, "", "r.json"), want)
+		b.at(int64(i+1)).want(getting(url, "", "r.json"), want)
 	}
 }
 

@@ -1,0 +1,126 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/scheduler/scheduler/schedule"
+)
+
+// searchText is what a search looks through. Its parts are cut, so that a scan of all stays quick.
+func searchText(r *Record) string {
+	var subject, grants string
+	if c := r.Spec.Check(); c != nil {
+		subject, grants = c.Subject(), strings.Join(c.Allow, " ")
+	}
+	return fold(fmt.Sprintf("%s %s %s %s %s %.300s %.300s %.300s",
+		r.ID, r.Spec.Name, r.Spec.SessionID, r.Spec.Agent, r.Spec.Target, r.Spec.Action.Prompt, subject, grants))
+}
+
+// fold is done here because Postgres's lower() depends on the database's locale.
+func fold(text string) string { return strings.ToLower(storable(text)) }
+
+// failingSQL selects the keys of the schedules whose checks or deliveries fail.
+const failingSQL = `
+  SELECT key FROM scheduler.queue WHERE failures > 0 AND active
+  UNION SELECT schedule_key FROM scheduler.wakes WHERE read_at IS NULL AND failures > 0 AND schedule_key IS NOT NULL`
+
+// Search selects schedules for people. The zero value matches all.
+type Search struct {
+	Words     []string // each must occur, in any letter case
+	SessionID string
+	Statuses  []schedule.Status
+	Failing   bool
+	Before    int64 // a Key
+	Limit     int
+}
+
+// Search reads schedules, newest first.
+func (q queries) Search(ctx context.Context, s Search) ([]Listed, error) {
+	tests, args := []string{"true"}, []any{s.Limit}
+	where := func(test string, arg any) {
+		args = append(args, arg)
+		tests = append(tests, strings.ReplaceAll(test, "?", "$"+strconv.Itoa(len(args))))
+	}
+	for _, word := range s.Words {
+		where("strpos(search, ?) > 0", fold(word))
+	}
+	if s.SessionID != "" {
+		where("session_id = ?", s.SessionID)
+	}
+	if len(s.Statuses) > 0 {
+		where("status = ANY (?)", column(s.Statuses, func(s *schedule.Status) string { return string(*s) }))
+	}
+	if s.Before > 0 {
+		where("key < ?", s.Before)
+	}
+	if s.Failing {
+		tests = append(tests, "key IN ("+failingSQL+")")
+	}
+	// The keys are found first, so that only a page of rows is joined.
+	rows, _ := q.db.Query(ctx, listedSQL+` WHERE s.key = ANY (ARRAY(
+  SELECT key FROM scheduler.schedules WHERE `+strings.Join(tests, " AND ")+` ORDER BY key DESC LIMIT $1)) ORDER BY s.key DESC`, args...)
+	list, err := pgx.CollectRows(rows, scanListed)
+	return list, wrap("search the schedules", err)
+}
+
+// Attention counts what waits for a person.
+type Attention struct {
+	Approvals int `json:"approvals"`
+	Failing   int `json:"failing"`
+	Unread    int `json:"unread"` // in all inboxes
+}
+
+const attentionSQL = `
+SELECT (SELECT count(*) FROM scheduler.approvals WHERE status = 'open' AND expires_at > now()),
+  (SELECT count(*) FROM (` + failingSQL + `) f),
+  (SELECT count(*) FROM scheduler.wakes WHERE read_at IS NULL AND target = '` + Inbox + `')`
+
+// Attention counts through indexes that hold little else.
+func (q queries) Attention(ctx context.Context) (a Attention, err error) {
+	err = q.db.QueryRow(ctx, attentionSQL).Scan(&a.Approvals, &a.Failing, &a.Unread)
+	return a, wrap("count what needs attention", err)
+}
+
+// Totals sums up the stored schedules. Wakes counts only those that a check decided on.
+type Totals struct {
+	Schedules int `json:"schedules"`
+	Active    int `json:"active"`
+	Checks    int `json:"checks"`
+	Wakes     int `json:"wakes"`
+}
+
+const totalsSQL = `
+SELECT count(*), count(*) FILTER (WHERE active), coalesce(sum(check_count), 0)::bigint, coalesce(sum(least(run_count, check_count)), 0)::bigint
+FROM scheduler.queue`
+
+// Totals reads every schedule's counters.
+func (q queries) Totals(ctx context.Context) (t Totals, err error) {
+	err = q.db.QueryRow(ctx, totalsSQL).Scan(&t.Schedules, &t.Active, &t.Checks, &t.Wakes)
+	return t, wrap("sum up the schedules", err)
+}
+
+// Waiting is a wake in an inbox, and when it was put there.
+type Waiting struct {
+	Queued
+	CreatedAt time.Time
+}
+
+const inboxesSQL = `
+SELECT ` + queuedColumns + `, created_at FROM scheduler.wakes w
+WHERE target = '` + Inbox + `' AND read_at IS NULL AND ($1::bigint = 0 OR seq < $1) ORDER BY seq DESC LIMIT $2`
+
+// Inboxes lists the unread wakes of every session's inbox, newest first.
+func (q queries) Inboxes(ctx context.Context, before int64, limit int) ([]Waiting, error) {
+	rows, _ := q.db.Query(ctx, inboxesSQL, before, limit)
+	wakes, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (w Waiting, err error) {
+		err = w.scan(row, (*moment)(&w.CreatedAt))
+		return w, err
+	})
+	return wakes, wrap("read the inboxes", err)
+}

@@ -1,0 +1,102 @@
+// The approvals that wait, and one of them in full.
+
+import { act } from "./act.js"
+import { byID, h } from "./dom.js"
+import { count, since } from "./format.js"
+import { approvalLink, block, card, difference, empty, facts, grantList, listing, nameOf, notice, pager, scheduleLink } from "./parts.js"
+import { request } from "./server.js"
+
+/** @param {Approval} a */
+function titleOf(a) {
+  if (a.schedule) return `${a.kind === "edit" ? "Edit:" : "New schedule:"} ${nameOf(a.schedule)}`
+  return a.kind === "try" ? "One trial of a condition" : "One request"
+}
+
+/** @param {Approval} a */
+export function approvalRow(a) {
+  const broad = a.reach.filter(g => g.broad).length
+  return h("li.item", { "data-key": a.id },
+    h("div", {},
+      h("a.cover", { href: approvalLink(a.id) }, titleOf(a)),
+      h("p.clip", {}, `Agent ${a.agent} asks for `, a.reach.filter(g => g.asked).map(g => g.grant).join(", "))),
+    h("p.aside", {}, broad > 0 && h("span.tag.warn", {}, count(broad, "broad grant")), h("span.quiet", {}, since(a.createdAt))))
+}
+
+/**
+ * @param {Place} place
+ * @returns {Promise<Drawn>}
+ */
+export async function approvals({ query }) {
+  /** @type {Page<Approval>} */
+  const page = await request("GET", `page/approvals?${query}`)
+  return {
+    title: "Approvals",
+    content: h("div.narrow", {},
+      h("div.heading", {}, h("h1", {}, "Approvals")),
+      page.items.length
+        ? h("section.card.flush", {}, h("ul.rows", {}, page.items.map(approvalRow)))
+        : empty("Nothing waits for you", h("p", {}, "When an agent wants a check to reach something that your rules do not allow, it shows here with its code.")),
+      pager(page, query, ["Oldest", "Newer"])),
+  }
+}
+
+/**
+ * What a yes would grant comes last, beside the buttons, where no length of code can push it away from them.
+ * @param {Place} place
+ * @returns {Promise<Drawn>}
+ */
+export async function approval({ id }) {
+  /** @type {Approval} */
+  const a = await request("GET", `page/approvals/${id}`)
+  const open = a.status === "open"
+  return {
+    title: titleOf(a),
+    content: h("div.narrow", {},
+      h("div.heading", {}, h("div", {}, h("p.quiet", {}, "Approval"), h("h1", {}, titleOf(a)))),
+      !open && notice("info", h("b", {}, `This request was ${a.status === "expired" ? "not answered in time" : a.status}. `),
+        a.status === "withdrawn" && "A newer edit may wait in its place. ",
+        h("a", { href: "#/approvals" }, "See what waits"), a.message && h("p.prose", {}, `Feedback: ${a.message}`)),
+      card("Who asks", facts([
+        ["Agent", a.agent],
+        ["Session", a.sessionID],
+        ["Directory", a.directory],
+        ["Leads to", a.leadsTo],
+        ["Asked", [since(a.createdAt), open && ["; expires ", since(a.expiresAt)]]],
+        ["Reason", a.description && h("p.prose", {}, a.description)],
+      ])),
+      a.schedule && card("Schedule", facts([
+        ["Name", a.previous && a.scheduleID ? h("a", { href: scheduleLink(a.scheduleID) }, nameOf(a.schedule)) : a.schedule.name],
+        ["When", a.timing && a.timing + (a.schedule.until ? ", until true" : "")],
+        ["Target", a.schedule.target],
+        ["Prompt", h("p.prose", {}, a.schedule.action.prompt)],
+      ])),
+      a.changes && card("Changes to the approved version", difference(a.changes)),
+      a.codeChanges
+        ? card("Code, compared with the approved version", difference(a.codeChanges))
+        : a.condition && card(a.if?.code ? (a.previous ? "Code, unchanged" : "Code") : "Watch", a.if?.code ? listing(a.condition) : block(a.condition)),
+      card(a.schedule ? "What it may do, unattended" : "What it may do, once", grantList(a.reach)),
+      open && answerForm(a)),
+  }
+}
+
+/** @param {Approval} a */
+function answerForm(a) {
+  /** @type {(reply: string, word: string) => unknown} */
+  const answer = (reply, word) => act(async () => {
+    const message = reply === "reject" ? /** @type {HTMLTextAreaElement} */ (byID("feedback")).value : undefined
+    await request("POST", `v1/approvals/${a.id}/reply`, { reply, message })
+    location.hash = reply !== "reject" && a.scheduleID ? scheduleLink(a.scheduleID) : "#/approvals"
+    return word
+  })
+  const saves = a.save ?? []
+  return card("Your answer",
+    h("div.actions", {},
+      h("button.primary", { onclick: answer("once", "Approved.") }, saves.length ? "Approve once" : "Approve"),
+      saves.length > 0 && h("button", { onclick: answer("always", "Approved and saved.") }, "Always allow")),
+    saves.length > 0 && h("p.quiet.small", {}, "“Always allow” saves, for this agent and directory: ", saves.map(s => [h("code", {}, `${s.action} ${s.resource}`), " "])),
+    h("div.field.parted", {},
+      h("label", { for: "feedback" }, "Or say what should change"),
+      h("textarea", { id: "feedback", rows: 2, "aria-describedby": "feedback-hint" }),
+      h("p.hint", { id: "feedback-hint" }, "The session is told. Its other open requests are rejected too.")),
+    h("div.actions", {}, h("button.risky", { onclick: answer("reject", "Rejected.") }, "Reject")))
+}

@@ -1,0 +1,47 @@
+// The unread wakes of every session's inbox.
+
+import { act } from "./act.js"
+import { byID, h } from "./dom.js"
+import { since } from "./format.js"
+import { approvalLink, empty, pager, scheduleLink } from "./parts.js"
+import { request } from "./server.js"
+
+/**
+ * @param {Place} place
+ * @returns {Promise<Drawn>}
+ */
+export async function inbox({ query }) {
+  /** @type {Page<Wake>} */
+  const page = await request("GET", `page/inbox?${query}`)
+  return {
+    title: "Inbox",
+    content: h("div.narrow", {},
+      h("div.heading", {}, h("div", {},
+        h("h1", {}, "Inbox"),
+        page.items.length > 0 && h("p.quiet", {}, "A schedule skips its slots while its wake is unread. Once you acknowledge one, its session will not get it."))),
+      page.items.length
+        ? page.items.map(wakeCard)
+        : empty("No unread wakes", h("p", {}, "Wakes for the target “inbox” stay here until you or ", h("code", {}, "scheduler wait"), " acknowledge them.")),
+      pager(page, query)),
+  }
+}
+
+/** @param {Wake} wake */
+function wakeCard(wake) {
+  const { schedule, alert } = wake.metadata
+  const href = alert?.approvalID ? approvalLink(alert.approvalID) : schedule && scheduleLink(schedule.id)
+  const from = schedule ? schedule.name ?? schedule.id : alert ? "Alert" : "Sent directly"
+  const kind = schedule?.notice ?? alert?.kind ?? (schedule?.late && "late")
+  const acknowledge = async () => {
+    await request("POST", "page/inbox/ack", { sessionID: wake.sessionID, id: wake.id })
+    byID("view").focus({ preventScroll: true }) // the button is about to go
+    return "Acknowledged."
+  }
+  return h("article.card.wake", { "data-key": `${wake.sessionID} ${wake.id}` },
+    h("header", {},
+      h("div", {},
+        h("h2", {}, href ? h("a", { href }, from) : from, " ", kind && h("span.tag.warn", {}, kind)),
+        h("p.quiet.small", {}, `For ${wake.sessionID} · `, schedule?.run && `wake ${schedule.run} · `, since(wake.createdAt))),
+      h("button", { onclick: act(acknowledge) }, "Acknowledge")),
+    h("p.prose", {}, wake.text))
+}

@@ -1,0 +1,110 @@
+// Pieces that several views show.
+
+import { h } from "./dom.js"
+import { took } from "./format.js"
+
+/** @param {string} id */
+export const scheduleLink = id => `#/schedules/${id}`
+
+/** @param {string} id */
+export const approvalLink = id => `#/approvals/${id}`
+
+/** @param {Spec} spec */
+export const conditionOf = spec => spec.if ?? spec.until
+
+/** What a schedule is called: its name, or else the start of its prompt. @param {Spec} spec */
+export function nameOf(spec) {
+  const line = [...spec.action.prompt.trim().split("\n")[0]]
+  return spec.name || line.slice(0, 60).join("") + (line.length > 60 ? "…" : "")
+}
+
+/**
+ * @param {string} title
+ * @param {Child[]} content
+ */
+export const card = (title, ...content) => h("section.card", { "data-key": title }, h("h2", {}, title), content)
+
+/**
+ * @param {string} title
+ * @param {Child[]} help
+ */
+export const empty = (title, ...help) => h("div.empty", {}, h("h2", {}, title), help)
+
+/**
+ * @param {"bad" | "warn" | "info"} tone
+ * @param {Child[]} content
+ */
+export const notice = (tone, ...content) => h(`div.notice.${tone}`, {}, content)
+
+/** @param {string} text */
+export const block = text => h("pre", {}, text)
+
+/** Labels beside their values. One without a value is left out. @param {[string, Child][]} pairs */
+export function facts(pairs) {
+  return h("dl.facts", {}, pairs.map(([label, value]) => value && h("div", { "data-key": label }, h("dt", {}, label), h("dd", {}, value))))
+}
+
+/** All that ends a line, and so a comment, in JavaScript. */
+const lineEnd = /\r\n|[\n\r\u2028\u2029]/
+
+/**
+ * Numbered lines. They wrap, so that nothing lies out of sight.
+ * @param {string} code
+ * @param {number} [faulty] Shows only the lines around this one.
+ */
+export function listing(code, faulty) {
+  return h("div.listing", {}, code.trimEnd().split(lineEnd).map((text, i) =>
+    (!faulty || Math.abs(i + 1 - faulty) <= 3) &&
+    h(i + 1 === faulty ? "div.faulty" : "div", { "data-mark": i + 1 === faulty ? `▸${i + 1}` : i + 1 }, h("code", {}, text))))
+}
+
+/** @param {DiffLine[]} lines */
+export function difference(lines) {
+  const tags = { "+": "ins", "-": "del", " ": "code" }
+  return h("div.listing", {}, lines.map(({ sign, text }) => h("div", { "data-mark": sign === "-" ? "−" : sign }, h(tags[sign], {}, text))))
+}
+
+/** @param {Grant[]} grants */
+export function grantList(grants) {
+  if (!grants.length) return h("p.quiet", {}, "Nothing: it can call no tool.")
+  const someAsked = grants.some(g => g.asked)
+  return h("ul.grants", {}, grants.map(g => h(g.broad ? "li.broad" : "li", {},
+    h("p", {}, g.broad && h("span.tag.warn", {}, "Broad"), " ", g.words, " ", g.scope && h("code", {}, g.scope)),
+    g.broad && h("p", {}, g.broad),
+    g.notes?.map(note => h("p", {}, note)),
+    h("p.quiet.small", {}, h("code.plain", {}, g.grant), someAsked && !g.asked && " · allowed by the rules already"))))
+}
+
+/**
+ * What a check called and logged, and where it failed.
+ * @param {Trace} trace
+ * @param {string} [code]
+ * @param {Child} [caveat] About the code.
+ */
+export function traceOf(trace, code, caveat) {
+  const line = Number(/\(line (\d+), column \d+\)$/.exec(trace.error ?? "")?.[1])
+  return [
+    trace.error && [h("h3", {}, "Error"), h("pre.error", {}, trace.error), code && line > 0 && [listing(code, line), h("p.quiet.small", {}, caveat)]],
+    trace.calls.length > 0 && [
+      h("h3", {}, "Tool calls"),
+      h("ol.calls", {}, trace.calls.map(call => h("li", {},
+        h("p", {}, h("b", {}, call.tool), " ", h("code.plain", {}, call.resource)),
+        h(call.error ? "p.error" : "p.quiet", {}, call.error ? `failed: ${call.error}` : call.result, ` · ${took(call.durationMs)}`)))),
+    ],
+    trace.logs.length > 0 && [h("h3", {}, "Console"), block(trace.logs.join("\n"))],
+  ]
+}
+
+/**
+ * Links to the first page and the next.
+ * @param {Page<unknown>} page
+ * @param {URLSearchParams} query
+ * @param {[string, string]} labels
+ */
+export function pager(page, query, [first, next] = ["Newest", "Older"]) {
+  /** @param {string} cursor */
+  const link = cursor => `${location.hash.split("?")[0] || "#/"}?${new URLSearchParams({ ...Object.fromEntries(query), cursor })}`
+  return (query.get("cursor") || page.nextCursor) && h("nav.pager", { "aria-label": "Pages" },
+    query.get("cursor") && h("a.button", { href: link("") }, first),
+    page.nextCursor && h("a.button", { href: link(page.nextCursor) }, next))
+}

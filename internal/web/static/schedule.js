@@ -1,0 +1,124 @@
+// One schedule: what it is, what it has done, and the buttons for it.
+
+import { act, confirm } from "./act.js"
+import { h } from "./dom.js"
+import { clock, count, moment, number, relative, since, took } from "./format.js"
+import { meaning, outcomeLabel, plot, strip } from "./outcomes.js"
+import { statusTag } from "./overview.js"
+import { approvalLink, block, card, conditionOf, facts, grantList, listing, nameOf, notice, pager, scheduleLink, traceOf } from "./parts.js"
+import { request } from "./server.js"
+
+/**
+ * @param {Place} place
+ * @returns {Promise<Drawn>}
+ */
+export async function schedule({ id, query }) {
+  /** @type {Detail} */
+  const { schedule: s, history, state, condition, grants } = await request("GET", `page/schedules/${id}?${query}`)
+  const check = conditionOf(s)
+  return {
+    title: nameOf(s),
+    content: [
+      h("div.heading", {},
+        h("div", {}, h("h1", {}, nameOf(s)), h("p.quiet", {}, statusTag(s), " ", s.timing, s.until && ", until true")),
+        buttons(s)),
+      h("div.notices", {}, notices(s)),
+      h("div.split", {},
+        h("div", {},
+          card("Prompt", h("p.prose", {}, s.action.prompt)),
+          check && card(check.code ? "Code" : "Watch", check.code ? listing(check.code) : block(condition ?? ""))),
+        h("div.side", {},
+          card("Upcoming", s.upcoming.length
+            ? h("ol.slots", {}, s.upcoming.map(slot => h("li", {}, moment(slot, s.tz))))
+            : h("p.quiet", {}, s.status === "active" ? "No further slot." : `No slots while it is ${s.status}.`)),
+          check && [card("Check durations", plot(s.recent)), card("Grants", grantList(grants)), card("State", block(state))],
+          card("Details", details(s))),
+        h("section.card.flush", { id: "history" },
+          h("h2", {}, "History", strip(s.recent)),
+          history.items.length
+            ? h("ol.rows", {}, history.items.map((entry, i) => entryOf(entry, history.items[i + 1], s)))
+            : h("p.quiet.pad", {}, "Nothing has happened yet."),
+          (history.nextCursor || query.get("cursor")) && h("div.foot", {}, pager(history, query)))),
+    ],
+  }
+}
+
+/** @param {Schedule} s */
+function buttons(s) {
+  const path = `v1/schedules/${s.id}`
+  /** @type {(key: string, label: string, verb: string, word: string) => Child} */
+  const button = (key, label, verb, word) =>
+    h("button", { "data-key": key, onclick: act(() => request("POST", `${path}/${verb}`).then(() => word)) }, label)
+  const remove = async () => {
+    if (!(await confirm(`Delete ${nameOf(s)}?`, h("p", {}, "Its state, its history and any unread wakes go with it."), "Delete", "danger"))) return
+    await request("DELETE", path)
+    location.hash = "#/"
+    return "Deleted."
+  }
+  return h("div.actions", {},
+    (s.status === "active" || s.status === "paused") && button("run", "Run now", "run", "One extra slot is queued."),
+    s.status === "active" && button("toggle", "Pause", "pause", "Paused."),
+    s.status === "paused" && button("toggle", "Resume", "resume", "Resumed."),
+    h("a.button", { href: `${scheduleLink(s.id)}/edit` }, "Edit"),
+    h("button.risky", { "data-key": "delete", onclick: act(remove) }, "Delete"))
+}
+
+/** @param {Schedule} s */
+function notices(s) {
+  return [
+    s.approvalID && notice("warn",
+      h("b", {}, s.status === "pending" ? "Nothing runs until you approve it. " : "An edit waits for your approval. This version runs until then. "),
+      h("a", { href: approvalLink(s.approvalID) }, "Review")),
+    s.failures > 0 && notice("bad",
+      h("b", {}, s.failures > 1 ? `Failed ${number(s.failures)} times in a row.` : "Failed."),
+      s.retryAt && [" It tries again ", since(s.retryAt), "."],
+      h("p.prose", {}, s.lastError)),
+    s.lastOutcome === "skipped" && s.status === "active" && notice("warn",
+      "Its slots are skipped until its last wake has been read. ", s.target === "inbox" && h("a", { href: "#/inbox" }, "Open the inbox")),
+    s.warnings?.map(warning => notice("info", warning)),
+  ]
+}
+
+/** @param {Schedule} s */
+function details(s) {
+  return facts([
+    ["Checks", conditionOf(s) && number(s.checkCount)],
+    ["Wakes", number(s.runCount) + (s.remainingRuns === undefined ? "" : `, ${number(s.remainingRuns)} to go`)],
+    ["Last wake", s.lastFiredAt && since(s.lastFiredAt)],
+    ["Ends", s.endsAt && moment(s.endsAt, s.tz)],
+    ["Session", h("a", { href: `#/?${new URLSearchParams({ session: s.sessionID ?? "" })}` }, s.sessionID)],
+    ["Target", s.target],
+    ["Agent", s.agent],
+    ["Directory", s.directory],
+    ["Cron", s.when.cron && h("code", {}, s.when.cron)],
+    ["Jitter", s.when.jitter],
+    ["Max late", s.maxLate],
+    ["Applied from", s.source],
+    ["Created", since(s.createdAt)],
+    ["ID", h("code.plain", {}, s.id)],
+  ])
+}
+
+/**
+ * @param {Entry} entry
+ * @param {Entry | undefined} older
+ * @param {Schedule} s
+ */
+function entryOf(entry, older, s) {
+  // A run of quiet checks takes the time of its newest, so it is known by what came before it.
+  const folds = entry.outcome === "checked" || entry.outcome === "skipped"
+  const key = `${entry.outcome} ${folds ? older?.startedAt : entry.startedAt}`
+  const code = conditionOf(s)?.code
+  const caveat = entry.code !== code && (entry.code ? "The code has been edited since." : "This is the code as it is now.")
+  const gist = entry.error ?? entry.text ?? (entry.count > 1 ? `${count(entry.count, "time")} in a row` : "")
+  return h("li", { "data-key": key }, h("details", {},
+    h("summary", {},
+      outcomeLabel(entry.outcome),
+      h("span.clip", {}, gist),
+      h("time.quiet.whole", { datetime: entry.startedAt }, relative(entry.startedAt))),
+    h("div.trace", {},
+      h("p.quiet", {}, meaning(entry.outcome), entry.count > 1 && ` This is the newest of ${number(entry.count)}.`,
+        ` Started ${clock(entry.startedAt, s.tz)}; took ${took(entry.durationMs)}.`),
+      entry.text && [h("h3", {}, "Wake"), block(entry.text)],
+      traceOf(entry, entry.code ?? code, caveat))))
+}

@@ -1,0 +1,115 @@
+// What the server sends. The Go types of the same names say what the fields mean.
+
+type Outcome = "checked" | "fired" | "late" | "failed" | "skipped" | "missed" | "expired"
+
+interface Page<T> { items: T[]; nextCursor?: string }
+interface Mark { outcome: Outcome; durationMs: number }
+interface Call { tool: string; resource?: string; result?: string; error?: string; durationMs: number }
+interface Trace { logs: string[]; calls: Call[]; error?: string; durationMs: number }
+interface Ask { action: string; resource: string; grant: string }
+interface Grant { grant: string; words: string; scope?: string; broad?: string; notes?: string[]; asked: boolean }
+interface DiffLine { sign: "+" | "-" | " "; text: string }
+interface Attention { approvals: number; failing: number; unread: number }
+interface Totals { schedules: number; active: number; checks: number; wakes: number }
+interface Choices { targets: string[]; agents: string[]; defaultTarget: string; timezone: string }
+interface Slots { problem?: string; timing: string; tz: string; slots: string[]; warnings: string[] | null }
+
+/** An object of which the page knows some fields, and keeps the others. */
+type Fields = Record<string, any>
+
+interface Spec {
+  name?: string
+  sessionID?: string
+  target?: string
+  agent?: string
+  directory?: string
+  when: Fields
+  if?: Fields
+  until?: Fields
+  ends?: Fields
+  maxLate?: string
+  action: { prompt: string }
+}
+
+interface Schedule extends Spec {
+  id: string
+  tz: string
+  status: "pending" | "active" | "paused" | "done"
+  timing: string
+  recent: Mark[]
+  upcoming: string[]
+  createdAt: string
+  nextDueAt?: string
+  retryAt?: string
+  endsAt?: string
+  lastFiredAt?: string
+  remainingRuns?: number
+  runCount: number
+  checkCount: number
+  failures: number
+  lastOutcome?: Outcome
+  lastError?: string
+  approvalID?: string
+  source?: string
+  warnings?: string[]
+}
+
+interface Entry extends Trace {
+  outcome: Outcome
+  count: number
+  dueAt: string
+  startedAt: string
+  text?: string
+  wakeID?: string
+  code?: string
+}
+
+interface Trial extends Trace { ok: boolean; wake: boolean; done?: boolean; state: unknown; message?: string; value?: string }
+
+interface Approval {
+  id: string
+  kind: "schedule" | "edit" | "try" | "ask"
+  status: "open" | "approved" | "rejected" | "expired" | "withdrawn"
+  scheduleID?: string
+  name?: string
+  sessionID: string
+  agent: string
+  directory?: string
+  leadsTo?: string
+  if?: Fields
+  schedule?: Spec
+  previous?: Spec
+  description?: string
+  save?: { action: string; resource: string }[]
+  createdAt: string
+  expiresAt: string
+  message?: string
+  reach: Grant[]
+  condition?: string
+  timing?: string
+  changes?: DiffLine[]
+  codeChanges?: DiffLine[]
+}
+
+interface Wake {
+  id: string
+  sessionID: string
+  text: string
+  createdAt: string
+  metadata: {
+    schedule?: { id: string; name?: string; run?: number; late: boolean; notice?: string }
+    alert?: { kind: string; scheduleID?: string; approvalID?: string }
+  }
+}
+
+interface Overview { schedules: Page<Schedule>; failing: Page<Schedule>; approvals: Page<Approval>; totals: Totals }
+interface Detail { schedule: Schedule; history: Page<Entry>; state: string; condition?: string; grants: Grant[] }
+
+/** Strings and numbers always become text. */
+type Child = Node | string | number | false | null | undefined | Child[]
+
+/** Where the browser is: the parts of the path, and the query after it. */
+interface Place { id: string; query: URLSearchParams }
+
+/** What a view gives for a place. One that is `still` is drawn once, since the user is writing in it. */
+interface Drawn { title: string; content: Child; still?: boolean }

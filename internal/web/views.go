@@ -1,0 +1,147 @@
+package web
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"maps"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/scheduler/scheduler/internal/engine"
+	"github.com/scheduler/scheduler/schedule"
+)
+
+const (
+	pageSize = 25
+	// shownFirst is how many approvals, and how many failing schedules, lead the overview.
+	shownFirst = 5
+	shownSlots = 5
+	maxForm    = 1 << 20
+)
+
+var operator = engine.Caller{Operator: true}
+
+type object = map[string]any
+
+func (h *handler) viewRoutes() {
+	h.view("GET /page/status", h.status)
+	h.view("GET /page/overview", h.overview)
+	h.view("GET /page/schedules/{id}", h.schedule)
+	h.view("GET /page/approvals", func(r *http.Request) (any, error) {
+		return h.approvals(r, pageSize, r.URL.Query().Get("cursor"))
+	})
+	h.view("GET /page/approvals/{id}", h.approval)
+	h.view("GET /page/inbox", func(r *http.Request) (any, error) {
+		return h.Engine.Inboxes(r.Context(), pageSize, r.URL.Query().Get("cursor"))
+	})
+	h.view("POST /page/inbox/ack", h.acknowledge)
+	h.view("GET /page/choices", func(*http.Request) (any, error) {
+		c := h.Engine.CurrentConfig()
+		return object{
+			"targets": slices.Sorted(maps.Keys(c.Targets)), "agents": slices.Sorted(maps.Keys(c.Agents)),
+			"defaultTarget": c.DefaultTarget, "timezone": c.Timezone,
+		}, nil
+	})
+	h.view("POST /page/slots", h.slots)
+	h.view("POST /page/grants", describeAsked)
+}
+
+// status has the time, since the browser's clock may be wrong.
+func (h *handler) status(r *http.Request) (any, error) {
+	attention, err := h.Engine.Store.Attention(r.Context())
+	return object{"attention": attention, "now": schedule.Time{Time: time.Now()}}, err
+}
+
+func (h *handler) overview(r *http.Request) (any, error) {
+	ctx, query := r.Context(), r.URL.Query()
+	found, err := h.Engine.Search(ctx, engine.Search{
+		Text: query.Get("q"), SessionID: query.Get("session"), Show: query.Get("show"), Limit: pageSize, Cursor: query.Get("cursor"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	failing, failingErr := h.Engine.Search(ctx, engine.Search{Show: "failing", Limit: shownFirst})
+	approvals, approvalsErr := h.approvals(r, shownFirst, "")
+	totals, err := h.Engine.Totals(ctx)
+	return object{"schedules": found, "failing": failing, "approvals": approvals, "totals": totals}, errors.Join(failingErr, approvalsErr, err)
+}
+
+// entry is a line of history. Code is what ran then, which an edit may since have changed.
+type entry struct {
+	schedule.Entry
+	Code string `json:"code,omitempty"`
+}
+
+func newEntry(e schedule.Entry) entry {
+	var recorded struct{ If struct{ Code string } }
+	_ = json.Unmarshal(e.Case, &recorded) // only a failed check has one, and only if it is small
+	e.Case = nil
+	return entry{e, recorded.If.Code}
+}
+
+func (h *handler) schedule(r *http.Request) (any, error) {
+	s, err := h.Engine.Overview(r.Context(), r.PathValue("id"))
+	if err != nil {
+		return nil, err
+	}
+	past, err := h.Engine.HistoryWithCases(r.Context(), operator, s.ID, pageSize, r.URL.Query().Get("cursor"))
+	history := engine.Page[entry]{Items: make([]entry, len(past.Items)), NextCursor: past.NextCursor}
+	for i, e := range past.Items {
+		history.Items[i] = newEntry(e)
+	}
+	view := object{"schedule": s, "history": history, "state": indented(s.State), "grants": []grant{}}
+	if c := s.Check(); c != nil {
+		view["condition"], view["grants"] = c.Describe(), describeGrants(c.Grants(), nil)
+	}
+	return view, err
+}
+
+// acknowledge takes the names in the body, since a browser cannot put "." or ".." in a path.
+func (h *handler) acknowledge(r *http.Request) (any, error) {
+	var wake struct{ SessionID, ID string }
+	if err := decode(r, &wake); err != nil {
+		return nil, err
+	}
+	return object{}, h.Engine.Ack(r.Context(), operator, wake.SessionID, wake.ID)
+}
+
+func decode(r *http.Request, into any) error {
+	if err := json.NewDecoder(io.LimitReader(r.Body, maxForm)).Decode(into); err != nil {
+		return &engine.Error{Code: engine.Invalid, Message: "body: " + err.Error()}
+	}
+	return nil
+}
+
+// slots previews the timing of a schedule that is still being written.
+func (h *handler) slots(r *http.Request) (any, error) {
+	body, err := io.ReadAll(io.LimitReader(r.Body, maxForm))
+	if err != nil {
+		return nil, err
+	}
+	spec, err := schedule.Parse(body)
+	var timing schedule.Timing
+	var warnings []string
+	if err == nil {
+		timing, warnings, err = schedule.NewTiming(spec, "", h.Engine.CurrentConfig().Timezone, time.Now())
+	}
+	if err != nil {
+		return object{"problem": err.Error()}, nil // half-typed input is the usual case, and no failure
+	}
+	var slots []schedule.Time
+	for slot := timing.First(); !slot.IsZero() && len(slots) < shownSlots; slot = timing.Next(slot) {
+		slots = append(slots, schedule.Time{Time: slot})
+	}
+	return object{"timing": timing.Words(), "tz": timing.TZ, "slots": slots, "warnings": warnings}, nil
+}
+
+// indented lays JSON out without reading its values, which a browser would round or mangle.
+func indented(value json.RawMessage) string {
+	var text bytes.Buffer
+	if json.Indent(&text, value, "", "  ") != nil {
+		return string(value)
+	}
+	return text.String()
+}

@@ -1,0 +1,102 @@
+// Package web serves the operator's page in front of the API.
+//
+// The page's files hold no data and need no sign-in. It reads through routes
+// under /page/, which are its own and may change, and acts through the API.
+package web
+
+import (
+	"embed"
+	"encoding/json"
+	"io/fs"
+	"net/http"
+	"strings"
+
+	"github.com/scheduler/scheduler/internal/api"
+	"github.com/scheduler/scheduler/internal/engine"
+)
+
+//go:embed static/*.html static/*.css static/*.svg static/*.js
+var static embed.FS
+
+// policy lets the page load only its own files, and has the browser refuse any string given as markup.
+const policy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+
+// Options are the parts of a handler.
+type Options struct {
+	Engine *engine.Engine
+	API    *api.Handler
+	// Token is the operator's. Changing it signs every browser out.
+	Token string
+}
+
+type handler struct {
+	Options
+	routes  *http.ServeMux
+	origins http.CrossOriginProtection
+}
+
+// NewHandler returns the page, and adds the route for its sign-in links to the
+// API. Whatever is not the page's goes to the API untouched.
+func NewHandler(o Options) http.Handler {
+	h := &handler{Options: o, routes: http.NewServeMux()}
+	files, _ := fs.Sub(static, "static") // the name is valid
+	h.routes.Handle("GET /{$}", http.FileServerFS(files))
+	h.routes.Handle("GET /assets/{file}", http.StripPrefix("/assets", http.FileServerFS(files)))
+	h.routes.HandleFunc("POST /page/sign-in", h.signIn)
+	h.routes.HandleFunc("POST /page/sign-out", h.signOut)
+	h.viewRoutes()
+	for _, prefix := range []string{"/v1/schedules", "/v1/schedules/", "/v1/approvals/", "/v1/try"} {
+		h.routes.HandleFunc(prefix, h.forward)
+	}
+	o.API.ServeSignInLinks(h.newLink)
+	return h
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	path := r.URL.Path
+	ours := path == "/" || strings.HasPrefix(path, "/assets/") || strings.HasPrefix(path, "/page/")
+	if !ours && r.Header.Get(keyHeader) == "" {
+		h.API.ServeHTTP(w, r)
+		return
+	}
+	for name, value := range map[string]string{
+		"Content-Security-Policy": policy, "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff",
+		"Referrer-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
+	} {
+		w.Header().Set(name, value)
+	}
+	if h.origins.Check(r) != nil {
+		h.API.Refuse(w, r, &engine.Error{Code: engine.Forbidden, Message: "the request comes from another site; use the page itself"})
+		return
+	}
+	h.routes.ServeHTTP(w, r)
+}
+
+// forward lets a signed-in browser use the API as the operator.
+func (h *handler) forward(w http.ResponseWriter, r *http.Request) {
+	if h.admit(w, r) {
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+h.Token)
+		h.API.ServeHTTP(w, r)
+	}
+}
+
+// view adds a route that answers a signed-in browser with JSON.
+func (h *handler) view(pattern string, read func(*http.Request) (any, error)) {
+	h.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
+		if h.admit(w, r) {
+			value, err := read(r)
+			h.answer(w, r, value, err)
+		}
+	})
+}
+
+func (h *handler) answer(w http.ResponseWriter, r *http.Request, value any, err error) {
+	if err != nil {
+		h.API.Refuse(w, r, err)
+		return
+	}
+	w.Header().Set("Content-Type", "application/json")
+	_ = json.NewEncoder(w).Encode(value) // fails only if the browser has gone
+}

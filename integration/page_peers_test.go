@@ -81,7 +81,7 @@ func TestPageSignInAndOut(t *testing.T) {
 	t.Cleanup(other.Close)
 	b.visit(other.URL)
 	cookie := <-cookies
-	if resp, _ := pageRequest(t, "GET", server.URL+"/page/overview", "", "Cookie", cookie); cookie == "" || resp.StatusCode != 401 {
+	if resp, _ := pageRequest(t, "GET", server.URL+"/page/overview", "", "Cookie", cookie); cookie == "" || resp.StatusCode != http.StatusUnauthorized {
 		t.Errorf("the cookie %q alone gives %d", cookie, resp.StatusCode)
 	}
 

@@ -46,7 +46,7 @@ func TestPageSignIn(t *testing.T) {
 	site.configure(twoAgents)
 	server := site.serve()
 	id := server.add(object{"name": "private-name", "when": object{"every": "30d"}, "prompt": "p"})
-	if resp, body := server.curl("POST /v1/sign-in-links", annToken, nil); resp.StatusCode != 403 {
+	if resp, body := server.curl("POST /v1/sign-in-links", annToken, nil); resp.StatusCode != http.StatusForbidden {
 		t.Errorf("an agent asks for a link: %d %s", resp.StatusCode, body)
 	}
 	resp, _ := pageRequest(t, "GET", server.URL+"/", "")
@@ -55,7 +55,7 @@ func TestPageSignIn(t *testing.T) {
 	}
 
 	link := site.link()
-	if resp, _ := useLink(t, link, "Sec-Fetch-Site", "cross-site"); resp.StatusCode != 403 {
+	if resp, _ := useLink(t, link, "Sec-Fetch-Site", "cross-site"); resp.StatusCode != http.StatusForbidden {
 		t.Errorf("signing in from another site: %d", resp.StatusCode)
 	}
 	resp, key := useLink(t, link)
@@ -63,7 +63,7 @@ func TestPageSignIn(t *testing.T) {
 	if !cookie.HttpOnly || cookie.SameSite != http.SameSiteStrictMode || cookie.Secure {
 		t.Errorf("the cookie is %v", cookie)
 	}
-	if resp, _ := useLink(t, link); resp.StatusCode != 401 || len(resp.Cookies()) != 0 {
+	if resp, _ := useLink(t, link); resp.StatusCode != http.StatusUnauthorized || len(resp.Cookies()) != 0 {
 		t.Errorf("a link's second use: %d", resp.StatusCode)
 	}
 	if resp, _ := useLink(t, site.link(), "Origin", "https://scheduler.example", "Sec-Fetch-Site", "same-origin"); !resp.Cookies()[0].Secure {
@@ -125,7 +125,7 @@ func TestOpenStartsTheBrowser(t *testing.T) {
 		link, _ = os.ReadFile(filepath.Join(site.dir, "opened"))
 		return link != nil
 	})
-	if resp, _ := useLink(t, string(link)); resp.StatusCode != 200 {
+	if resp, _ := useLink(t, string(link)); resp.StatusCode != http.StatusOK {
 		t.Errorf("the link %q gives %d", link, resp.StatusCode)
 	}
 }

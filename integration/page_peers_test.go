@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -176,9 +177,14 @@ func TestPageApprovesAndRejects(t *testing.T) {
 	must(t, err)
 
 	b := site.signedIn(t)
+	b.goTo("#/schedules/" + asked.ID + "/edit")
+	b.fill("#when", "31d")
+	b.click("button", "Save")
+	b.see(".notices", "Nothing runs until you approve it")
+	b.goTo("#/")
 	b.seeAsText("#waiting", "name")
 	b.click("#waiting a", "New schedule")
-	b.see("main", "Agent\nann", "every 30 days", "return false // the end", `'\u{202e}'`)
+	b.see("main", "Agent\nann", "every 31 days", "return false // the end", `'\u{202e}'`)
 	b.seeAsText("main", "name", "session", "directory", "prompt", "code", "grant")
 	b.see(".listing > :nth-child(2)", "const reordered") // U+2028 ends the comment
 	if broad := b.text(".grants .broad"); !strings.Contains(broad, "Broad Fetch any public address") || strings.Contains(broad, "fs.read") {
@@ -283,13 +289,27 @@ func TestPageEditsAWatchAndKeepsWhatItDoesNotShow(t *testing.T) {
 	id := server.add(object{"when": rarely, "prompt": "p", "if": object{"url": url, "select": ".a", "ignore": []string{`\d+`}, "headers": object{"Accept": "text/html"}}})
 	b := site.signedIn(t)
 	b.goTo("#/schedules/" + id + "/edit")
+	b.fill("#select", ".mine")
+	b.see("form", `ignore: ["\\d+"]`)
+	b.click("#top a", "Inbox")
+	b.see("main", "No unread wakes")
+	theirs := *server.get(id).If
+	theirs.Timeout = schedule.Duration(20 * time.Second)
+	_, err := server.Edit(t.Context(), id, object{"if": theirs}, engine.Consent{Approve: true})
+	must(t, err)
+	b.goTo("#/schedules/" + id + "/edit")
+	b.see("form", "what you typed earlier")
+	b.click("button", "Save")
+	b.see("#refusal", "Someone has changed “if”")
+	b.click("a", "Cancel")
+	b.click("a", "Edit")
 	b.fill("#select", ".b")
 	b.click("button", "Try")
 	b.click("dialog button", "Allow")
 	b.see("#verdict", "It would stay quiet", "two")
 	b.click("button", "Save")
 	b.see("main", "select: .b")
-	if c := server.get(id).If; c.Select != ".b" || len(c.Ignore) != 1 || c.Headers["Accept"] != "text/html" {
+	if c := server.get(id).If; c.Select != ".b" || c.Timeout == 0 || len(c.Ignore) != 1 || c.Headers["Accept"] != "text/html" {
 		t.Errorf("after the edit: %+v", c)
 	}
 }

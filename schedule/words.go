@@ -118,6 +118,9 @@ func (e *cronExpr) words() string {
 		days = " every day"
 	}
 	if months := newField(e.months, 1, 12); !months.all() {
+		if strings.Contains(days, ", and also") {
+			days += ", both"
+		}
 		days += " in " + andList(months.names(func(n int) string { return time.Month(n).String() }))
 	}
 	return times + days

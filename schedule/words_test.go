@@ -32,6 +32,7 @@ func TestTimingInWords(t *testing.T) {
 		`{"cron": "0 0 1,L jan-mar,dec *"}`:      "at 00:00 on day 1 and the last day of the month in January to March and December (UTC)",
 		`{"cron": "0 9 * * 2#2,5L"}`:             "at 09:00 on the month's second Tuesday and the month's last Friday (UTC)",
 		`{"cron": "0 9 13 * fri"}`:               "at 09:00 on day 13 of the month, and also on Friday (UTC)",
+		`{"cron": "0 9 13 may fri"}`:             "at 09:00 on day 13 of the month, and also on Friday, both in May (UTC)",
 		`{"cron": "0 9 */15 * fri"}`:             "at 09:00 on days 1, 16 and 31 of the month, but only on Friday (UTC)",
 		`{"cron": "0 9 1-31 * fri"}`:             "at 09:00 every day (UTC)",
 	} {

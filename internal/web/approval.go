@@ -26,7 +26,7 @@ func (h *handler) approvals(r *http.Request, limit int, cursor string) (engine.P
 	open, err := h.Engine.Approvals(r.Context(), operator, "", limit, cursor)
 	page := engine.Page[approval]{Items: make([]approval, len(open.Items)), NextCursor: open.NextCursor}
 	for i, a := range open.Items {
-		page.Items[i] = approval{Approval: a, Reach: describeGrants(a.Grants, a.Asks)}
+		page.Items[i] = approval{Approval: a, Reach: describeGrants(a.Grants, a.Asks, a.Directory)}
 	}
 	return page, err
 }
@@ -36,7 +36,7 @@ func (h *handler) approval(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := approval{Approval: a, Reach: describeGrants(a.Grants, a.Asks)}
+	view := approval{Approval: a, Reach: describeGrants(a.Grants, a.Asks, a.Directory)}
 	if a.If != nil {
 		view.Condition = a.If.Describe()
 	}

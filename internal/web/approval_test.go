@@ -23,6 +23,16 @@ func TestGrantsInWords(t *testing.T) {
 		"fs.read ~/*.txt":                     "BROAD Read any file that matches ~/*.txt",
 		"fs.glob /*":                          "BROAD List any file that matches /*",
 		"fs.read logs/../../*":                "BROAD Read any file that matches logs/../../*",
+		"fs.read ./":                          "BROAD Read any file under ./",
+		"fs.read ~/":                          "BROAD Read any file under ~/",
+		"fs.read ?*":                          "BROAD Read any file that matches ?*",
+		"fs.read /srv/app/*":                  "BROAD Read any file that matches /srv/app/*",
+		"fs.read /srv/*.log":                  "BROAD Read any file that matches /srv/*.log",
+		"fs.read /home/*":                     "BROAD Read any file that matches /home/*",
+		"fs.read logs/":                       "Read any file under logs/",
+		"fs.read *.log":                       "Read any file that matches *.log",
+		"fs.read /var/log/*":                  "Read any file that matches /var/log/*",
+		"http.get example.com":                "Fetch any address that matches example.com",
 		"fs.read logs/*.log":                  "Read any file that matches logs/*.log",
 		"fs.stat a.txt":                       "See the size and date of the file a.txt",
 		"fs.* logs/*":                         "BROAD Use every tool that matches fs.* logs/*",
@@ -33,7 +43,7 @@ func TestGrantsInWords(t *testing.T) {
 		"shell.run make report":               "Run the command make report",
 		"tracker.get_issue":                   "Call, with any arguments, this tool of the MCP server tracker: get_issue",
 	} {
-		g := describeGrant(entry)
+		g := describeGrant(entry, "/srv/app")
 		got := strings.TrimSpace(g.Words + " " + g.Scope)
 		if g.Broad != "" {
 			got = "BROAD " + got
@@ -51,7 +61,7 @@ func TestEveryAskIsShown(t *testing.T) {
 		{Action: permission.ExternalDirectory, Resource: "/*", Grant: unknown},
 		{Action: "http.get", Resource: "*", Grant: "http.get"},
 		{Action: permission.ExternalDirectory, Resource: "/srv"},
-	})
+	}, "")
 	var got []string
 	for _, g := range grants {
 		got = append(got, fmt.Sprint(g.Grant, " ", g.Asked, " ", g.Broad != "", " ", g.Notes))

@@ -1,11 +1,14 @@
 package web
 
 import (
+	"cmp"
 	"net/http"
+	"net/netip"
 	"path"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/condition"
 	"github.com/scheduler/scheduler/permission"
 )
 
@@ -23,14 +26,14 @@ type grant struct {
 func describeAsked(r *http.Request) (any, error) {
 	var asks []permission.Ask
 	err := decode(r, &asks)
-	return describeGrants(nil, asks), err
+	return describeGrants(nil, asks, r.URL.Query().Get("directory")), err
 }
 
 // describeGrants covers every grant and every ask. An ask without a grant is about one act, now.
-func describeGrants(entries []string, asks []permission.Ask) []grant {
+func describeGrants(entries []string, asks []permission.Ask, directory string) []grant {
 	grants := []grant{}
 	for _, entry := range entries {
-		grants = append(grants, describeGrant(entry))
+		grants = append(grants, describeGrant(entry, directory))
 	}
 	for _, ask := range asks {
 		if ask.Grant == "" {
@@ -39,7 +42,7 @@ func describeGrants(entries []string, asks []permission.Ask) []grant {
 		}
 		i := slices.IndexFunc(grants, func(g grant) bool { return g.Grant == ask.Grant })
 		if i < 0 {
-			i, grants = len(grants), append(grants, describeGrant(ask.Grant))
+			i, grants = len(grants), append(grants, describeGrant(ask.Grant, directory))
 		}
 		g := &grants[i]
 		g.Asked = true
@@ -71,7 +74,7 @@ func describeAct(ask permission.Ask) grant {
 	return g
 }
 
-func describeGrant(entry string) grant {
+func describeGrant(entry, directory string) grant {
 	parsed, err := permission.ParseGrant(entry)
 	if err != nil {
 		return grant{Grant: entry, Words: "Use", Scope: entry}
@@ -85,7 +88,7 @@ func describeGrant(entry string) grant {
 	case family == "http":
 		g.ofURLs()
 	case family == "fs":
-		g.ofFiles()
+		g.ofFiles(directory)
 	default:
 		g.ofCommands()
 	}
@@ -99,29 +102,47 @@ func (g *grant) ofURLs() {
 	if scheme, rest, found := strings.Cut(host, "://"); found && !strings.Contains(scheme, "/") {
 		host = rest
 	}
+	_, notNetwork := netip.ParsePrefix(host)
 	host, _, _ = strings.Cut(host, "/")
 	switch {
 	case g.Scope == "":
 		g.Words, g.Broad = g.Words+" any public address", "Whatever the script reads, it can send anywhere."
-	case hasWildcard(host) || !strings.Contains(g.Scope, "://"):
+	case hasWildcard(host) || notNetwork == nil && !strings.Contains(g.Scope, "://"):
 		g.Words, g.Broad = g.Words+" any address that matches", "It is not tied to one site."
-	case strings.Contains(g.Scope, "*"):
+	case strings.Contains(g.Scope, "*") || !strings.Contains(g.Scope, "://"):
 		g.Words += " any address that matches"
 	}
 }
 
-func (g *grant) ofFiles() {
-	fixed, _, _ := strings.Cut(strings.ReplaceAll(g.Scope, "?", "*"), "*")
-	folder, _ := path.Split(fixed)
-	switch folder = path.Clean(folder); {
-	case g.Scope == "":
+func (g *grant) ofFiles(directory string) {
+	pattern := g.Scope
+	if strings.HasSuffix(pattern, "/") {
+		pattern += "*"
+	}
+	wild := strings.IndexAny(pattern, "*?")
+	switch {
+	case pattern == "":
 		g.Words, g.Broad = g.Words+" any file in the directory", "That includes secrets kept there, such as .env."
-	case !hasWildcard(g.Scope):
+		return
+	case wild < 0:
 		g.Words += " the file"
-	case folder == "/" || folder == "~" || strings.HasPrefix(folder, "..") || strings.Trim(g.Scope, "./*") == "":
-		g.Words, g.Broad = g.Words+" any file that matches", "That is a whole tree of folders, with any secrets in it."
+		return
+	case pattern != g.Scope:
+		g.Words += " any file under"
 	default:
 		g.Words += " any file that matches"
+	}
+	folder, _ := path.Split(pattern[:wild])
+	everything := strings.Trim(pattern[len(folder):], "*?/.") == ""
+	place := condition.NewPlace(cmp.Or(directory, "/directory")) // without one, any name will do for relative paths
+	if !path.IsAbs(folder) && !strings.HasPrefix(folder, "~/") {
+		folder = place.Directory + "/" + folder
+	}
+	holds := func(other string) bool {
+		return strings.HasPrefix(place.Resolve(other)+"/", strings.TrimSuffix(place.Resolve(folder), "/")+"/")
+	}
+	if holds("~") || holds(path.Dir(place.Directory)) || everything && (holds(place.Directory) || holds("/home")) {
+		g.Broad = "That is a whole tree of folders, with any secrets in it."
 	}
 }
 

@@ -94,7 +94,7 @@ func (h *handler) schedule(r *http.Request) (any, error) {
 	}
 	view := object{"schedule": s, "history": history, "state": indented(s.State), "grants": []grant{}}
 	if c := s.Check(); c != nil {
-		view["condition"], view["grants"] = c.Describe(), describeGrants(c.Grants(), nil)
+		view["condition"], view["grants"] = c.Describe(), describeGrants(c.Grants(), nil, s.Directory)
 	}
 	return view, err
 }
@@ -125,13 +125,17 @@ func (h *handler) slots(r *http.Request) (any, error) {
 	var timing schedule.Timing
 	var warnings []string
 	if err == nil {
-		timing, warnings, err = schedule.NewTiming(spec, "", h.Engine.CurrentConfig().Timezone, time.Now())
+		timing, warnings, err = schedule.NewTiming(spec, r.URL.Query().Get("id"), h.Engine.CurrentConfig().Timezone, time.Now())
 	}
 	if err != nil {
 		return object{"problem": err.Error()}, nil // half-typed input is the usual case, and no failure
 	}
 	var slots []schedule.Time
-	for slot := timing.First(); !slot.IsZero() && len(slots) < shownSlots; slot = timing.Next(slot) {
+	most := shownSlots
+	if spec.Check() == nil && spec.Ends != nil && spec.Ends.Times > 0 {
+		most = min(most, spec.Ends.Times) // each slot is a wake
+	}
+	for slot := timing.First(); !slot.IsZero() && len(slots) < most; slot = timing.Next(slot) {
 		slots = append(slots, schedule.Time{Time: slot})
 	}
 	return object{"timing": timing.Words(), "tz": timing.TZ, "slots": slots, "warnings": warnings}, nil

@@ -61,6 +61,7 @@ export function confirm(title, content, yes, tone) {
       h(`button.${tone}`, { onclick: () => dialog.close("yes") }, yes))))
   document.body.append(dialog)
   dialog.showModal()
+  addEventListener("hashchange", () => dialog.close(), { once: true })
   return new Promise(resolve => dialog.addEventListener("close", () => {
     dialog.remove()
     resolve(dialog.returnValue === "yes")

@@ -58,7 +58,7 @@ function conditionFrom(v, base) {
     if (before.kind === v.kind && v[name] === before[name]) continue
     if (name === "allow") c.allow = v.allow.trim() ? v.allow.split("\n").map(line => line.trim()).filter(Boolean) : undefined
     else if (name === "status") c.status = numeric(v.status)
-    else if (name === "regex") Object.assign(c, { matches: v.regex }, v.regex && { is: undefined, changes: undefined })
+    else if (name === "regex") Object.assign(c, { matches: v.regex }, v.regex ? { is: undefined, changes: undefined } : { not: undefined, repeat: undefined })
     else c[name === "command" && c.run ? "run" : name] = v[name]
   }
   return filled(c)
@@ -85,13 +85,34 @@ export function specFrom(v, base) {
 }
 
 /**
- * The fields that differ from those the form started with. Only they are sent, so an edit cannot undo someone else's.
+ * The fields that differ from those the form started with. Only they are sent.
  * @param {Values} v
  * @param {Spec} base
  */
 export function changesFrom(v, base) {
   const before = specFrom(valuesOf(base), base)
   return Object.fromEntries(Object.entries(specFrom(v, base)).filter(([name, value]) => JSON.stringify(value) !== JSON.stringify(before[name])))
+}
+
+/**
+ * The fields of the condition that the form keeps without a control for them.
+ * @param {Values} v
+ * @param {Spec} base
+ */
+export function keptFields(v, base) {
+  const controlled = [...conditionFields[v.kind], "type", "run", "matches"]
+  return Object.entries(conditionFrom(v, base)).filter(([name]) => !controlled.includes(name)).map(([name, value]) => `${name}: ${JSON.stringify(value)}`)
+}
+
+/**
+ * The fields among changes that someone else has changed too, since the form was opened.
+ * @param {Fields} changes
+ * @param {Spec} base
+ * @param {Spec} present
+ */
+export function conflicts(changes, base, present) {
+  const [then, now] = [base, present].map(spec => /** @type {Fields} */ ({ ...spec, prompt: spec.action.prompt }))
+  return Object.keys(changes).filter(name => JSON.stringify(then[name]) !== JSON.stringify(now[name]))
 }
 
 /** @param {Fields} fields */

@@ -27,9 +27,9 @@ return { wake: r.json.length > (state ?? 0), state: r.json.length }`
  * Draws every control once. {@link adapt} shows those that apply.
  * @param {Values} values
  * @param {Choices} choices
- * @param {{slots: HTMLElement, trial: Child, editing: boolean}} parts
+ * @param {{slots: HTMLElement, kept: HTMLElement, trial: Child, editing: boolean}} parts
  */
-export function controls(values, choices, { slots, trial, editing }) {
+export function controls(values, choices, { slots, kept, trial, editing }) {
   /**
    * @param {string} tag
    * @param {string} name
@@ -74,6 +74,7 @@ export function controls(values, choices, { slots, trial, editing }) {
       field("input.mono", "command", "Command", { required: true, placeholder: "test -e build/done" }),
       field("input.mono", "regex", "Wake instead when the text matches", { placeholder: "Optional regular expression" }),
       field("input.mono", "path", "File or pattern", { required: true, placeholder: "reports/*.csv" }),
+      kept,
       field("input.mono", "directory", "Directory", { hint: "On the server. Commands run there, and relative paths start there." }),
       box("until", "Wake only once, then end"),
       editing && box("keepState", "Keep the state if the condition changes"),

@@ -17,7 +17,7 @@ var layers = [][]string{
 	{"internal/mcpserver", "internal/web"},
 	{"internal/api", "internal/pgtest", "internal/opencodetest"},
 	{"internal/engine"},
-	{"internal/store"},
+	{"internal/store", "internal/contextfiles", "internal/terminal"},
 	{"internal/target", "internal/tool"},
 	{"internal/config", "internal/localpg"},
 	{"condition", "internal/document"},

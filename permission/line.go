@@ -3,6 +3,7 @@ package permission
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -53,9 +54,19 @@ func parse(source string, variant syntax.LangVariant) (*syntax.File, error) {
 	return syntax.NewParser(syntax.Variant(variant)).Parse(strings.NewReader(source), "")
 }
 
+var (
+	onlyWords    = regexp.MustCompile(`^(?:[\w@%+=:,./ &-]|'[^']*'|\\')*$`)
+	quotedPieces = regexp.MustCompile(`\\'|'[^']*'`)
+)
+
+// mostlyQuoted reports whether a long line gives the parser no more to nest than a short one could.
+func mostlyQuoted(source string) bool {
+	return onlyWords.MatchString(source) && len(quotedPieces.ReplaceAllLiteralString(source, "")) <= maxLine
+}
+
 func parseBounded(source string) (*syntax.File, error) {
-	if len(source) > maxLine {
-		return nil, fmt.Errorf("it has %d bytes; the limit is %d", len(source), maxLine)
+	if len(source) > maxLine && (len(source) > maxScript || !mostlyQuoted(source)) {
+		return nil, fmt.Errorf("it has %d bytes; the limit is %d, or %d for plain words and single quotes", len(source), maxLine, maxScript)
 	}
 	if !utf8.ValidString(source) || strings.ContainsFunc(source, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }) {
 		return nil, errors.New("it holds a control character or invalid UTF-8; only tabs and newlines are allowed")

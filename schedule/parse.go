@@ -80,6 +80,8 @@ func (s Spec) Patch(data []byte) (Spec, error) {
 			s.Ends = patch.Ends
 		case "maxLate":
 			s.MaxLate = patch.MaxLate
+		case "context":
+			s.Context = patch.Context
 		case "action", "prompt":
 			s.Action = patch.Action
 		}

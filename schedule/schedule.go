@@ -64,6 +64,7 @@ type Entry struct {
 	Calls      []Call          `json:"calls"`
 	WakeID     string          `json:"wakeID,omitempty" doc:"The wake that was sent, or whose delivery failed."`
 	Text       string          `json:"text,omitempty" doc:"The text of the wake that was sent."`
+	LeftOut    []string        `json:"leftOut,omitempty" doc:"The context files that the wake lacks, each with the reason."`
 	Case       json.RawMessage `json:"case,omitempty" doc:"With cases=true, a failed check as scheduler test replays it."`
 }
 

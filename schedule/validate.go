@@ -43,6 +43,7 @@ func (s Spec) Validate() error {
 		s.validateCheck(),
 		s.Ends.validate(),
 		validateInterval("maxLate", s.MaxLate),
+		s.Context.validate(),
 		s.Action.validate(),
 	)
 }

@@ -117,6 +117,7 @@ func specFields(spec schedule.Spec) []specField {
 		{"ends", string(ends), false},
 		{"target", term.Line(spec.Target), false},
 		{"prompt", spec.Action.Prompt, false},
+		{"context", term.Line(describeContext(spec.Context)), false},
 		{"until", untilNote(spec.Until != nil), false},
 		condition,
 		{"agent", term.Line(spec.Agent), true},

@@ -12,7 +12,7 @@ import (
 	"github.com/scheduler/scheduler/schedule"
 )
 
-var removableFields = []string{"name", "if", "until", "ends", "maxLate", "directory", "target", "agent"}
+var removableFields = []string{"name", "if", "until", "ends", "maxLate", "context", "directory", "target", "agent"}
 
 func (a *app) editCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -42,7 +42,7 @@ func (a *app) editCommand() *cobra.Command {
 		if len(patch) == 0 {
 			return usagef("edit needs something to change, such as --prompt or --every")
 		}
-		if _, set := patch["directory"]; !set && old.Directory == "" && old.Check() == nil && flags.given("if", "until") {
+		if _, set := patch["directory"]; !set && old.Directory == "" && (old.Check() == nil && flags.given("if", "until") || patch["context"] != nil) {
 			if patch["directory"], err = absolute("."); err != nil {
 				return err
 			}

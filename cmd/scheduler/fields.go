@@ -47,6 +47,8 @@ func newFieldFlags(cmd *cobra.Command) *fieldFlags {
 	flags.String("ends-after", "", "end this `duration` from now")
 	flags.String("ends-at", "", "end at this `time`")
 	flags.String("max-late", "", "do not run a slot that is later than this `duration`")
+	flags.String("context-task", "", "add to each wake the files of .opencode/context/ that list this `task`")
+	flags.StringArray("context-file", nil, "add to each wake the file of .opencode/context/ with this `name`; repeat for more")
 	flags.String("name", "", "a `name` for other commands to use")
 	flags.String("target", "", "how wakes travel: inbox, stdout or a `target` from the config")
 	flags.String("agent", "", "the `agent` whose permission rules apply")
@@ -82,6 +84,9 @@ func (f *fieldFlags) fields(a *app, old schedule.Spec) (object, error) {
 	}
 	if f.given("times", "ends-after", "ends-at") {
 		o["ends"] = f.ends(old.Ends)
+	}
+	if f.given("context-task", "context-file") {
+		o["context"] = f.context(old.Context)
 	}
 	if f.given("directory") {
 		directory, err := absolute(f.text("directory"))
@@ -136,6 +141,20 @@ func (f *fieldFlags) ends(old *schedule.Ends) object {
 		o["times"], _ = f.cmd.Flags().GetInt("times") // fails only for a flag of another type
 	}
 	return o
+}
+
+func (f *fieldFlags) context(old *schedule.Context) (c schedule.Context) {
+	if old != nil {
+		c = *old
+	}
+	if f.given("context-task") {
+		c.Task = f.text("context-task")
+	}
+	if f.given("context-file") {
+		names, _ := f.cmd.Flags().GetStringArray("context-file") // fails only for a flag of another type
+		c.Files = withoutBlanks(names)
+	}
+	return c
 }
 
 // conditionFields names the field that holds a condition, and the one that must then be empty.

@@ -75,7 +75,11 @@ func describeOutcome(e schedule.Entry) string {
 func historyTable(entries []schedule.Entry, zone string) string {
 	rows := [][]string{{"STARTED", "OUTCOME", "TOOK", "DETAIL"}}
 	for _, e := range entries {
-		rows = append(rows, []string{clock(e.StartedAt, zone), describeOutcome(e), took(e.DurationMs), excerpt(cmp.Or(e.Error, e.Text), 80)})
+		detail := cmp.Or(e.Error, e.Text)
+		if len(e.LeftOut) > 0 {
+			detail = "without context " + strings.Join(e.LeftOut, "; ")
+		}
+		rows = append(rows, []string{clock(e.StartedAt, zone), describeOutcome(e), took(e.DurationMs), excerpt(detail, 80)})
 	}
 	return table(rows)
 }
@@ -91,6 +95,7 @@ func historySheets(entries []schedule.Entry, zone string) string {
 		s.add("error", e.Error)
 		s.addTrace(e.Logs, e.Calls)
 		s.add("wake", e.WakeID)
+		s.add("left out", e.LeftOut...)
 		s.add("text", e.Text)
 		sheets[i] = s.String()
 	}

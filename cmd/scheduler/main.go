@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/scheduler/scheduler/internal/procgroup"
 	"github.com/scheduler/scheduler/sandbox"
 )
 
@@ -23,6 +24,7 @@ const (
 
 func main() {
 	sandbox.Main()
+	procgroup.Main()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	a := &app{getenv: os.Getenv, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
@@ -87,7 +89,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.applyCommand(), a.exportCommand(), a.schemaCommand(),
 		a.pauseCommand(), a.resumeCommand(), a.runCommand(), a.rmCommand(), a.waitCommand(), a.nextCommand(),
 		a.tryCommand(), a.testCommand(), a.toolsCommand(), a.approvalsCommand(), a.approveCommand(), a.rejectCommand(), a.permissionsCommand(),
-		a.watchCommand(), a.openCommand(), a.triggerCommand(), a.mcpCommand(), a.setupCommand(), a.doctorCommand(), a.serviceCommand(),
+		a.watchCommand(), a.openCommand(), a.contextCommand(), a.triggerCommand(), a.mcpCommand(), a.setupCommand(), a.doctorCommand(), a.serviceCommand(),
 	)
 	return root
 }

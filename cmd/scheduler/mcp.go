@@ -10,7 +10,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +20,7 @@ import (
 	"github.com/scheduler/scheduler/internal/config"
 	"github.com/scheduler/scheduler/internal/engine"
 	"github.com/scheduler/scheduler/internal/mcpserver"
+	"github.com/scheduler/scheduler/internal/term"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -58,18 +58,19 @@ for --session, else for one derived from this directory, whose wakes go to the i
 		if isTerminal(a.stdin) {
 			a.notef(`This speaks MCP on stdin and stdout. To have an agent run it, see "scheduler setup --help".`)
 		}
-		server := mcpserver.New(mcpserver.Options{
-			Version:   cmd.Root().Version,
-			Session:   cmp.Or(*session, a.getenv("SCHEDULER_SESSION")),
-			Target:    cmp.Or(*target, a.getenv("SCHEDULER_TARGET")),
-			Directory: directory,
-			Connect:   func(ctx context.Context) (api.Client, error) { return a.agentClient(ctx, *tokenPath) },
-			Operator:  func() (api.Client, error) { return a.clientWith("") },
+		server, stop := mcpserver.New(mcpserver.Options{
+			Version:     cmd.Root().Version,
+			Session:     cmp.Or(*session, a.getenv("SCHEDULER_SESSION")),
+			Target:      cmp.Or(*target, a.getenv("SCHEDULER_TARGET")),
+			Directory:   directory,
+			Environment: os.Environ(),
+			Connect:     func(ctx context.Context) (api.Client, error) { return a.agentClient(ctx, *tokenPath) },
+			Operator:    func() (api.Client, error) { return a.clientWith("") },
 			CommandLine: func(asAgent bool, args ...string) string {
-				line := shellLine(slices.Concat(program, args))
+				line := term.ShellLine(slices.Concat(program, args))
 				switch {
 				case asAgent && *tokenPath != "":
-					return `SCHEDULER_TOKEN="$(cat ` + shellLine([]string{*tokenPath}) + `)" ` + line
+					return `SCHEDULER_TOKEN="$(cat ` + term.ShellLine([]string{*tokenPath}) + `)" ` + line
 				case asAgent && a.getenv("SCHEDULER_AGENT_TOKEN") != "":
 					return `SCHEDULER_TOKEN="$SCHEDULER_AGENT_TOKEN" ` + line
 				}
@@ -81,6 +82,7 @@ for --session, else for one derived from this directory, whose wakes go to the i
 			},
 			DescribeTool: describeTool,
 		})
+		defer stop()
 		err = server.Run(cmd.Context(), &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: unclosed{a.stdout}})
 		if cmd.Context().Err() != nil || errors.Is(err, io.EOF) {
 			return nil
@@ -197,17 +199,4 @@ func sameFile(one, other string) bool {
 	a, errA := os.Stat(one)
 	b, errB := os.Stat(other)
 	return errA == nil && errB == nil && os.SameFile(a, b)
-}
-
-var plainWord = regexp.MustCompile(`^[\w@%+:,./-][\w@%+=:,./-]*$`)
-
-// shellLine quotes words for any POSIX shell.
-func shellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		if quoted[i] = word; !plainWord.MatchString(word) {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

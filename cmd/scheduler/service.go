@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/scheduler/scheduler/internal/term"
 )
 
 // serviceStopTime covers the server's drain and every way of asking its Postgres to stop.
@@ -183,7 +185,7 @@ func supervise(ctx context.Context, argv ...string) (string, error) {
 		err = fmt.Errorf("%w: %s", err, excerpt(said.String(), 500))
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", shellLine(argv), err)
+		return "", fmt.Errorf("%s: %w", term.ShellLine(argv), err)
 	}
 	return string(out), nil
 }

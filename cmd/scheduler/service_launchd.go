@@ -13,6 +13,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/term"
 )
 
 const (
@@ -117,5 +119,5 @@ func (l launchd) state(ctx context.Context) (string, bool, error) {
 
 func (l launchd) advice(dataFolder string) string {
 	return fmt.Sprintf("It runs while you are logged in.\nTo read its log: %s\nTo reload its config: launchctl kill SIGHUP %s",
-		shellLine([]string{"tail", filepath.Join(dataFolder, launchdLog)}), l.service())
+		term.ShellLine([]string{"tail", filepath.Join(dataFolder, launchdLog)}), l.service())
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/scheduler/scheduler/internal/mcpserver"
+	"github.com/scheduler/scheduler/internal/term"
 )
 
 // setupStep is one thing for the user to do.
@@ -54,7 +55,7 @@ func (a *app) setupCommand() *cobra.Command {
 		case "codex":
 			steps = addingSteps("Codex", []string{"codex", "mcp", "add"}, command)
 		}
-		steps = append(steps, setupStep{Kind: "command", Text: "Keep the server running:", Content: shellLine(append(program, "serve"))})
+		steps = append(steps, setupStep{Kind: "command", Text: "Keep the server running:", Content: term.ShellLine(append(program, "serve"))})
 		return a.result(items[setupStep]{steps}, describeSteps(args[0], steps))
 	}
 	return cmd
@@ -64,7 +65,7 @@ func (a *app) setupCommand() *cobra.Command {
 func addingSteps(agent string, add, command []string) []setupStep {
 	return []setupStep{{
 		Kind: "command", Text: fmt.Sprintf("Give %s the tools, in all your projects:", agent),
-		Content: shellLine(slices.Concat(add, []string{mcpserver.Name, "--"}, command)),
+		Content: term.ShellLine(slices.Concat(add, []string{mcpserver.Name, "--"}, command)),
 	}}
 }
 
@@ -91,7 +92,7 @@ func opencodeSteps(command []string, v1 *url.URL) []setupStep {
   opencode: { type: opencode, url: %s, password: "${OPENCODE_SERVER_PASSWORD}" }`, address)},
 		{
 			Version: "v1", Kind: "command", Text: "Export one OPENCODE_SERVER_PASSWORD for both opencode and the server, and start opencode like this:",
-			Content: shellLine([]string{"opencode", "--hostname", v1.Hostname(), "--port", v1.Port()}),
+			Content: term.ShellLine([]string{"opencode", "--hostname", v1.Hostname(), "--port", v1.Port()}),
 		},
 	}
 }

@@ -61,6 +61,7 @@ func describeSchedule(s schedule.Schedule) string {
 	out.add("error", s.LastError)
 	out.add("warning", s.Warnings...)
 	out.add("prompt", s.Action.Prompt)
+	out.add("context", describeContext(s.Context))
 	if c := s.Check(); c != nil {
 		out.add("until", untilNote(s.Until != nil))
 		out.add("checks", strconv.Itoa(s.CheckCount))

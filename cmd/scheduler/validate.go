@@ -14,6 +14,7 @@ import (
 	"github.com/scheduler/scheduler/condition"
 	"github.com/scheduler/scheduler/internal/api"
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/contextfiles"
 	"github.com/scheduler/scheduler/internal/engine"
 	"github.com/scheduler/scheduler/internal/term"
 	"github.com/scheduler/scheduler/internal/tool"
@@ -129,7 +130,8 @@ func lintConfig(c *config.Config, tools []string) []finding {
 
 // deniedGrants reviews a schedule's grants as its creation would under this config.
 func (a *app) deniedGrants(c *config.Config, s schedule.Schedule, tools []string) (findings []finding, err error) {
-	if s.Check() == nil || s.Status == schedule.Done {
+	entries := contextfiles.GrantsOf(s.Spec)
+	if len(entries) == 0 || s.Status == schedule.Done {
 		return nil, nil
 	}
 	policy, err := a.policy(c, s.Agent)
@@ -137,7 +139,7 @@ func (a *app) deniedGrants(c *config.Config, s schedule.Schedule, tools []string
 		return nil, err
 	}
 	place := condition.NewPlace(s.Directory)
-	for _, entry := range s.Check().Grants() {
+	for _, entry := range entries {
 		written, err := permission.ParseGrant(entry)
 		if err != nil {
 			return nil, fmt.Errorf("schedule %s: grant %q: %w", title(s), entry, err)

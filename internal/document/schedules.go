@@ -174,7 +174,7 @@ func (e *Entry) inlineScript(key string, condition object) error {
 
 func needsDirectory(spec schedule.Spec) bool {
 	check := spec.Check()
-	return check != nil && slices.ContainsFunc(check.Grants(), usesDirectory)
+	return spec.Context != nil || check != nil && slices.ContainsFunc(check.Grants(), usesDirectory)
 }
 
 // usesDirectory reports whether a grant covers an fs or shell tool, by any of its names.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -113,39 +114,53 @@ func moved(d *store.Definition) string {
 		"mend the link, or edit the schedule to have it approved again"
 }
 
-// grant sets what d's condition may reach once the asks that it returns, if
-// any, have been approved.
+// grant sets what d's condition and context may reach once the asks that it
+// returns, if any, have been approved.
 func (e *Engine) grant(ctx context.Context, c Caller, host visit, d *store.Definition, consent Consent) ([]permission.Ask, error) {
-	d.Grants, d.Root = nil, ""
-	if d.Spec.Check() == nil {
-		return nil, host.admit(ctx, c, d)
+	asks, err := e.grantCondition(ctx, d)
+	if err != nil {
+		return nil, err
+	}
+	field := "if.allow"
+	if len(asks) == 0 {
+		field = "context"
+	}
+	more, err := e.grantContext(d)
+	if err != nil {
+		return nil, err
+	}
+	if err := host.admit(ctx, c, d); err != nil {
+		return nil, err
+	}
+	// An agent that can rewrite a link must not be able to move its grants with it.
+	// The operator's own directory may follow one, as to a current release.
+	if d.Root = ""; !c.Operator && slices.ContainsFunc(d.AllGrants(), usesDirectory) {
+		if d.Root, err = realDirectory(d.Spec.Directory); err != nil {
+			return nil, err
+		}
+	}
+	switch asks = append(asks, more...); {
+	case consent.Approve:
+		return nil, nil
+	case consent.NoPending && len(asks) > 0:
+		// A fault comes before the question, so that nobody approves in vain.
+		_, err := e.checkContext(d, asks)
+		return nil, cmp.Or(err, needsApproval(field, asks))
+	}
+	return asks, nil
+}
+
+func (e *Engine) grantCondition(ctx context.Context, d *store.Definition) ([]permission.Ask, error) {
+	if d.Grants = nil; d.Spec.Check() == nil {
+		return nil, nil
 	}
 	s := e.settings()
 	review, err := s.evaluator.Review(ctx, *d.Spec.Check(), d.Spec.Directory, s.policy(d.Spec.Agent))
 	if fault, ok := errors.AsType[*schedule.FieldError](err); ok && d.Spec.Until != nil && strings.HasPrefix(fault.Field, "if") {
 		fault.Field = "until" + fault.Field[len("if"):]
 	}
-	if err != nil {
-		return nil, err
-	}
 	d.Grants = review.Approved()
-	if err := host.admit(ctx, c, d); err != nil {
-		return nil, err
-	}
-	// An agent that can rewrite a link must not be able to move its grants with it.
-	// The operator's own directory may follow one, as to a current release.
-	if !c.Operator && slices.ContainsFunc(d.Grants, usesDirectory) {
-		if d.Root, err = realDirectory(d.Spec.Directory); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case consent.Approve:
-		return nil, nil
-	case consent.NoPending && len(review.Asks) > 0:
-		return nil, needsApproval("if.allow", review.Asks)
-	}
-	return review.Asks, nil
+	return review.Asks, err
 }
 
 // missingDirectory warns of a directory that a condition needs and this server

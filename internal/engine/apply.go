@@ -149,6 +149,7 @@ func (s step) report(dryRun bool) Applied {
 			a.Before = &r.Spec
 		}
 	}
+	a.Warnings = append(a.Warnings, s.rev.lacking...)
 	if s.from != "" {
 		a.Warnings = append(a.Warnings, fmt.Sprintf("it passes to this source from %q, whose prune will no longer remove it", s.from))
 	}
@@ -187,7 +188,7 @@ func (e *Engine) planStep(ctx context.Context, c Caller, old store.Record, spec 
 	switch {
 	case old.Key == 0 || !c.sees(old.Spec.Agent):
 		s.change = created
-		s.record, s.rev.asks, err = e.draft(ctx, c, e.visit(ctx, c, &spec, consent), spec, consent, now)
+		s.record, s.rev.remarks, err = e.draft(ctx, c, e.visit(ctx, c, &spec, consent), spec, consent, now)
 	case old.Status != schedule.Pending && same(old.Spec, e.complete(c, spec)):
 		s.change, s.record = unchanged, old
 	default:

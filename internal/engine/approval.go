@@ -19,7 +19,7 @@ const (
 	aboutSchedule = "schedule"
 	aboutEdit     = "edit"
 	aboutTry      = "try"
-	aboutAsk      = "ask"
+	AboutAsk      = "ask"
 )
 
 // Where an approval stands.
@@ -75,7 +75,7 @@ func approvalView(a store.Approval) Approval {
 	if a.ScheduleID != "" {
 		v.Schedule = &a.Spec
 	}
-	for _, g := range a.Grants {
+	for _, g := range a.AllGrants() {
 		v.Grants = append(v.Grants, g.String())
 	}
 	return v

@@ -1,22 +1,28 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/oklog/ulid/v2"
 
 	"github.com/scheduler/scheduler/condition"
 	"github.com/scheduler/scheduler/internal/store"
+	"github.com/scheduler/scheduler/internal/term"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
 )
 
 const (
 	maxResources   = 100
-	maxDescription = 4 << 10
+	maxDescription = 8 << 10
+	shellRun       = "shell.run"
 )
 
 // standIn is a timing for what is checked like a schedule and has none.
@@ -31,6 +37,8 @@ type Request struct {
 	SessionID   string   `json:"sessionID,omitempty"`
 	Agent       string   `json:"agent,omitempty"`
 	Directory   string   `json:"directory,omitempty"`
+	Workdir     string   `json:"workdir,omitempty" doc:"For shell.run: the absolute path of where the commands run, if not in directory."`
+	Key         string   `json:"key,omitempty" doc:"With a key, the same request again finds its question if that is open, and spends its approval if it has one."`
 }
 
 // Ruling answers a [Request].
@@ -48,10 +56,12 @@ func (e *Engine) Ask(ctx context.Context, c Caller, req Request, consent Consent
 		return Ruling{}, refuse(TooLarge, "resources, save: more than %d; ask for fewer at once", maxResources)
 	case len(req.Description) > maxDescription:
 		return Ruling{}, refuse(TooLarge, "description: %d bytes; keep it within %d", len(req.Description), maxDescription)
+	case req.Workdir != "" && (req.Action != shellRun || !filepath.IsAbs(req.Workdir)):
+		return Ruling{}, refuse(Invalid, "workdir %.200q: want an absolute path, and only with the action %s", req.Workdir, shellRun)
 	case len(req.Resources) == 0:
 		req.Resources = []string{"*"}
 	}
-	q := store.Question{Action: req.Action, Resources: req.Resources, Description: req.Description}
+	q := store.Question{Action: req.Action, Resources: req.Resources, Description: req.Description, Workdir: req.Workdir}
 	var err error
 	if q.Spec, err = e.attendedSpec(c, schedule.Spec{SessionID: req.SessionID, Agent: req.Agent, Directory: req.Directory}, consent); err != nil {
 		return Ruling{}, err
@@ -62,17 +72,63 @@ func (e *Engine) Ask(ctx context.Context, c Caller, req Request, consent Consent
 	if err := validAllows(q.Save); err != nil {
 		return Ruling{}, err
 	}
-	if err := e.weigh(ctx, &q); err != nil || len(q.Asks) == 0 || consent.Approve {
-		return Ruling{Effect: permission.EffectAllow}, err
+	if err := e.weigh(ctx, &q); err != nil {
+		return Ruling{}, err
 	}
-	if consent.NoPending {
+	var host visit
+	if consent.Hosted {
+		host = e.visit(ctx, c, &q.Spec, consent)
+		host.trial = true
+		if err := host.admit(ctx, c, actsOf(q)); err != nil {
+			return Ruling{}, err
+		}
+	}
+	switch {
+	case len(q.Asks) == 0 || consent.Approve:
+		return Ruling{Effect: permission.EffectAllow}, nil
+	case consent.NoPending:
 		return Ruling{}, needsApproval("resources", q.Asks)
 	}
-	a, err := e.putToOperator(ctx, c, visit{}, store.Approval{Kind: aboutAsk, Question: q}, consent)
+	question := store.Approval{Kind: AboutAsk, Question: q}
+	var a store.Approval
+	if req.Key == "" {
+		a, err = e.putToOperator(ctx, c, host, question, consent)
+	} else {
+		a, err = e.approveOnce(ctx, c, host, question, []any{q, req.Key}, consent)
+	}
 	if a.Status == Approved {
 		return Ruling{Effect: permission.EffectAllow, ID: a.ID}, err
 	}
 	return Ruling{Effect: permission.EffectAsk, ID: a.ID}, err
+}
+
+// actsOf gives what a question is about as grants, which is how a host is asked.
+func actsOf(q store.Question) *store.Definition {
+	d := &store.Definition{Spec: q.Spec}
+	d.Spec.Directory = cmp.Or(q.Workdir, q.Spec.Directory)
+	for _, resource := range q.Resources {
+		d.Grants = append(d.Grants, permission.Grant{Tool: q.Action, Scope: resource})
+	}
+	return d
+}
+
+// approveOnce spends an approval of a question with the same identity, or else returns one that is open.
+func (e *Engine) approveOnce(ctx context.Context, c Caller, host visit, question store.Approval, identity any, consent Consent) (store.Approval, error) {
+	text, err := json.Marshal(identity)
+	if err != nil {
+		return store.Approval{}, err
+	}
+	question.Digest = hex.EncodeToString(hashSecret(string(text)))
+	for {
+		a, err := e.putToOperator(ctx, c, host, question, consent)
+		if err != nil || a.Status == Open {
+			return a, err
+		}
+		if used, err := e.Store.Use(ctx, a.ID); used || err != nil {
+			return a, err
+		}
+		consent.Wait = 0 // a twin of this request took the answer
+	}
 }
 
 // attendedSpec checks who asks, and where, as for a schedule. The timing and
@@ -142,7 +198,7 @@ func (e *Engine) raise(ctx context.Context, q *store.Question, policy permission
 	}
 	var asks []permission.Ask
 	for i, resource := range q.Resources {
-		decisions, err := condition.Explain(policy, q.Spec.Directory, q.Action, resource)
+		decisions, err := explain(policy, q, resource)
 		if err != nil {
 			return nil, nil, refuse(Invalid, "resources[%d]: %v", i, err)
 		}
@@ -156,6 +212,20 @@ func (e *Engine) raise(ctx context.Context, q *store.Question, policy permission
 		}
 	}
 	return nil, asks, nil
+}
+
+// explain judges a command in a workdir as if a cd led there: that raises
+// external_directory, and is where relative paths start. The cd itself needs no leave.
+func explain(policy permission.Policy, q *store.Question, resource string) ([]permission.Decision, error) {
+	if q.Workdir == "" || q.Workdir == q.Root {
+		return condition.Explain(policy, q.Spec.Directory, q.Action, resource)
+	}
+	cd := term.ShellLine([]string{"cd", q.Workdir})
+	decisions, err := condition.Explain(policy, q.Spec.Directory, q.Action, cd+" && "+resource)
+	if err != nil {
+		return nil, err
+	}
+	return decisions[1:], nil
 }
 
 func validAllows(allows []Allow) error {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/scheduler/scheduler/internal/config"
 	"github.com/scheduler/scheduler/internal/store"
-	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
 )
 
@@ -28,14 +27,14 @@ func (e *Engine) Create(ctx context.Context, c Caller, spec schedule.Spec, conse
 		return schedule.Schedule{}, err
 	}
 	var l store.Listed
-	var asks []permission.Ask
-	if l.Record, asks, err = e.draft(ctx, c, host, spec, consent, now); err != nil {
+	var left remarks
+	if l.Record, left, err = e.draft(ctx, c, host, spec, consent, now); err != nil {
 		return schedule.Schedule{}, err
 	}
-	warnings := append(missingDirectory(&l.Definition), host.warnings()...)
+	asks, warnings := left.asks, slices.Concat(left.lacking, missingDirectory(&l.Definition), host.warnings())
 	question := store.Question{Revision: store.Revision{Definition: l.Definition}, Asks: asks}
 	if len(asks) > 0 {
-		l.Status, l.Grants = schedule.Pending, nil
+		l.Status, l.Grants, l.ContextGrant = schedule.Pending, nil, nil
 	}
 	if len(asks) == 0 && c.Operator {
 		err = e.Store.Insert(ctx, &l.Record)
@@ -75,24 +74,27 @@ func (e *Engine) askAbout(ctx context.Context, tx store.Tx, c Caller, r *store.R
 
 // draft checks a spec in every way, and makes the record for it as it would be
 // once the asks, if any, have been approved.
-func (e *Engine) draft(ctx context.Context, c Caller, host visit, spec schedule.Spec, consent Consent, now time.Time) (r store.Record, asks []permission.Ask, err error) {
+func (e *Engine) draft(ctx context.Context, c Caller, host visit, spec schedule.Spec, consent Consent, now time.Time) (r store.Record, left remarks, err error) {
 	r = store.Record{ID: "sch_" + ulid.Make().String(), Status: schedule.Active, CreatedAt: now}
 	r.Spec, r.State = e.complete(c, spec), noState
 	if err := r.Spec.Validate(); err != nil {
-		return r, nil, err
+		return r, left, err
 	}
 	if r.Timing, r.Warnings, err = schedule.NewTiming(r.Spec, r.ID, e.CurrentConfig().Timezone, now); err != nil {
-		return r, nil, err
+		return r, left, err
 	}
 	if until := r.Spec.Until; until != nil && until.Path != "" {
 		r.Warnings = append(r.Warnings, `until.path waits for a change, so a file that is there already does not count; for that, use {command: "test -e FILE"}`)
 	}
 	r.DueAt = r.Timing.First()
 	if err := e.admit(c, &store.Record{}, &r, consent); err != nil {
-		return r, nil, err
+		return r, left, err
 	}
-	asks, err = e.grant(ctx, c, host, &r.Definition, consent)
-	return r, asks, err
+	if left.asks, err = e.grant(ctx, c, host, &r.Definition, consent); err != nil {
+		return r, left, err
+	}
+	left.lacking, err = e.checkContext(&r.Definition, left.asks)
+	return r, left, err
 }
 
 // complete fills in what a spec leaves to the server.

@@ -22,8 +22,14 @@ var errStale = refuse(Conflict, "the schedule keeps being changed by someone els
 // is taken, because checking code takes a while.
 type revision struct {
 	store.Revision
-	of   int              // the schedule's Revision when this was made from it
-	asks []permission.Ask // what the operator must first agree to
+	remarks
+	of int // the schedule's Revision when this was made from it
+}
+
+// remarks are what checking a schedule leaves to say.
+type remarks struct {
+	asks    []permission.Ask // what the operator must first agree to
+	lacking []string         // warnings about its context
 }
 
 // Edit replaces the top-level fields that patch names. Beside them it may hold
@@ -75,7 +81,7 @@ func (rev revision) warnings(s schedule.Schedule) (warnings []string) {
 	if s.Status == schedule.Done && s.ApprovalID == "" {
 		warnings = append(warnings, "it is done, and will not run; "+revival(s.Spec, s.RunCount))
 	}
-	return append(warnings, missingDirectory(&rev.Definition)...)
+	return slices.Concat(warnings, rev.lacking, missingDirectory(&rev.Definition))
 }
 
 // propose installs a revision of the locked schedule r, or asks about it. Either
@@ -96,7 +102,7 @@ func (e *Engine) propose(ctx context.Context, tx store.Tx, c Caller, r *store.Re
 	}
 	if r.Status == schedule.Pending {
 		r.Definition, r.DueAt = rev.Definition, rev.Timing.First()
-		r.Grants = nil
+		r.Grants, r.ContextGrant = nil, nil
 		if err := tx.Save(ctx, r); err != nil {
 			return nameTaken(err, r.Spec)
 		}
@@ -157,10 +163,16 @@ func (e *Engine) revise(ctx context.Context, c Caller, host visit, old *store.Re
 	if err := e.admit(c, old, &r, consent); err != nil {
 		return rev, err
 	}
+	if r.Spec.Context == nil {
+		r.ContextGrant = nil
+	}
 	if needsReview(old, r.Spec) {
 		rev.asks, err = e.grant(ctx, c, host, &r.Definition, consent)
 	} else if old.Spec.SessionID != r.Spec.SessionID || old.Spec.Target != r.Spec.Target {
 		err = host.admit(ctx, c, &r.Definition)
+	}
+	if err == nil && (!same(old.Spec.Context, r.Spec.Context) || old.Spec.Directory != r.Spec.Directory) {
+		rev.lacking, err = e.checkContext(&r.Definition, rev.asks)
 	}
 	if err != nil {
 		return rev, err
@@ -189,7 +201,7 @@ func (e *Engine) rephase(r *store.Record, newEnds bool, now time.Time) (schedule
 
 // needsReview reports whether what was granted to old does not hold for spec.
 func needsReview(old *store.Record, spec schedule.Spec) bool {
-	return old.Status == schedule.Pending || moved(&old.Definition) != "" ||
+	return old.Status == schedule.Pending || moved(&old.Definition) != "" || old.Spec.Context == nil && spec.Context != nil ||
 		!same(old.Spec.Check(), spec.Check()) || old.Spec.Directory != spec.Directory || old.Spec.Agent != spec.Agent
 }
 

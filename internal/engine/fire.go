@@ -102,6 +102,7 @@ func (e *Engine) play(ctx context.Context, c *store.Claim, claimed time.Time) la
 		l.checked = time.Since(claimed)
 		t.conclude(verdict, c.Now.Add(l.checked))
 	}
+	e.addContext(t)
 	l.Result = t.Result
 	return l
 }

@@ -89,15 +89,18 @@ func (v visit) admit(ctx context.Context, c Caller, d *store.Definition) error {
 		return refuse(Forbidden, "a subagent can make neither schedules nor follow-ups, since its session ends with its task; "+
 			"finish, and return your result to the agent that started you")
 	}
-	if v.host != nil && len(d.Grants) > 0 {
+	if v.host != nil && len(d.AllGrants()) > 0 {
 		ctx, cancel := context.WithTimeout(ctx, hostTimeout)
 		defer cancel()
 		var why string
-		if why, v.err = v.host.Forbids(ctx, d.Spec.SessionID, d.Spec.Directory, d.Grants); why != "" {
+		if why, v.err = v.host.Forbids(ctx, d.Spec.SessionID, d.Spec.Directory, d.AllGrants()); why != "" {
+			if d.Spec.Check() == nil {
+				return refuse(Forbidden, "%s", why)
+			}
 			return refuse(Forbidden, "if.allow: %s; what a session may not do, its conditions may not do either", why)
 		}
 	}
-	if v.err != nil && (v.name == d.Spec.Target && !v.trial || len(d.Grants) > 0) {
+	if v.err != nil && (v.name == d.Spec.Target && !v.trial || len(d.AllGrants()) > 0) {
 		return refuse(Unavailable, "cannot ask target %q about session %q: %v", v.name, d.Spec.SessionID, v.err)
 	}
 	return nil
@@ -124,10 +127,15 @@ func (e *Engine) confirm(ctx context.Context, v visit, id string, consent Consen
 
 func (e *Engine) showToPerson(ctx context.Context, v visit, id string) bool {
 	a, err := e.Store.Approval(ctx, id)
-	if v.host == nil || err != nil || a.Status != Open || a.Spec.Check() == nil {
+	if v.host == nil || err != nil || a.Status != Open {
 		return false
 	}
-	q := target.Question{ID: id, Title: subject(a), Directory: a.Spec.Directory, Code: a.Spec.Check().Describe(), Grants: approvalView(a).Grants}
+	q := target.Question{ID: id, Title: subject(a), Directory: a.Spec.Directory, Grants: approvalView(a).Grants}
+	if check := a.Spec.Check(); check != nil {
+		q.Code = check.Describe()
+	} else if a.Kind == AboutAsk {
+		q.Act = strings.TrimSpace(listAsks(a.Asks) + ". " + a.Description)
+	}
 	for _, ask := range a.Asks {
 		q.Asks = append(q.Asks, ask.Action+" "+ask.Resource)
 	}

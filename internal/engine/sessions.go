@@ -34,15 +34,8 @@ func (e *Engine) Send(ctx context.Context, c Caller, session string, d Direct, c
 	case !wakeID.MatchString(d.ID):
 		return schedule.Wake{}, refuse(Invalid, "id %.60q: use up to 128 letters, digits and _ . : -, starting with a letter or digit", d.ID)
 	}
-	// The timing is a stand-in, so that the wake passes the same checks as a schedule.
-	var r store.Record
-	spec := schedule.Spec{SessionID: session, Target: d.Target, Directory: d.Directory, When: standIn, Action: schedule.Action{Prompt: d.Text}}
-	if err := spec.Validate(); err != nil {
-		return schedule.Wake{}, renameField(err, "text")
-	}
-	host := e.visit(ctx, c, &spec, consent)
-	r.Spec = e.complete(c, spec)
-	if err := cmp.Or(host.unreachable(r.Spec.Target), e.admit(c, &store.Record{}, &r, consent)); err != nil {
+	r, host, err := e.address(ctx, c, session, d, consent)
+	if err = cmp.Or(host.unreachable(r.Spec.Target), err); err != nil {
 		return schedule.Wake{}, err
 	}
 	wake := store.Outgoing{
@@ -61,6 +54,17 @@ func (e *Engine) Send(ctx context.Context, c Caller, session string, d Direct, c
 		err = nil
 	}
 	return wake.Wake, err
+}
+
+// address finds a wake's way. The timing is a stand-in, so that it passes the same checks as a schedule.
+func (e *Engine) address(ctx context.Context, c Caller, session string, d Direct, consent Consent) (r store.Record, host visit, err error) {
+	spec := schedule.Spec{SessionID: session, Target: d.Target, Directory: d.Directory, When: standIn, Action: schedule.Action{Prompt: d.Text}}
+	if err := spec.Validate(); err != nil {
+		return r, host, renameField(err, "text")
+	}
+	host = e.visit(ctx, c, &spec, consent)
+	r.Spec = e.complete(c, spec)
+	return r, host, e.admit(c, &store.Record{}, &r, consent)
 }
 
 // renameField makes an error about the prompt one about the field that stands for it.
@@ -86,6 +90,36 @@ func (e *Engine) RemoveSession(ctx context.Context, c Caller, session string) (i
 		e.flights.cancel(key, math.MaxInt)
 	}
 	return len(keys), nil
+}
+
+// What a session's host says of it.
+const (
+	HostHasIt   = "present"
+	HostLacksIt = "absent"
+)
+
+// Session is what the server knows of one.
+type Session struct {
+	ID        string        `json:"id"`
+	Target    string        `json:"target" doc:"How its wakes would travel."`
+	RemovedAt schedule.Time `json:"removedAt,omitzero" doc:"When it was last deleted. This is kept as long as history is, and at least a day."`
+	Host      string        `json:"host,omitempty" enum:"present,absent" doc:"What its host says, if it has one that answers."`
+}
+
+// Session looks a session up. It refuses a target that the caller could not send a wake through.
+func (e *Engine) Session(ctx context.Context, c Caller, id, target string, consent Consent) (Session, error) {
+	r, host, err := e.address(ctx, c, id, Direct{Text: "none", Target: target}, consent)
+	if err != nil {
+		return Session{}, err
+	}
+	s := Session{ID: r.Spec.SessionID, Target: r.Spec.Target}
+	if host.host != nil {
+		s.Host = HostHasIt
+	} else if deleted(host.err) {
+		s.Host = HostLacksIt
+	}
+	s.RemovedAt.Time, err = e.Store.RemovedAt(ctx, s.ID, c.Agent)
+	return s, err
 }
 
 // withinQuota refuses the transaction if r is one live schedule too many for an agent.

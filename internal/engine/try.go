@@ -3,8 +3,6 @@ package engine
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -69,10 +67,10 @@ func (e *Engine) Try(ctx context.Context, c Caller, t Trial, consent Consent) (T
 		if q.Save, err = trialSaves(t.Save, q.Asks); err != nil {
 			return TrialResult{}, err
 		}
-		if waiting, err := e.approveTrial(ctx, c, host, q, consent); err != nil || waiting != "" {
+		if a, err := e.approveOnce(ctx, c, host, store.Approval{Kind: aboutTry, Question: q}, q.Definition, consent); err != nil || a.Status == Open {
 			return TrialResult{
-				ApprovalID: waiting, State: state, Logs: []string{}, Calls: []schedule.Call{},
-				Error: "not run: it waits for the operator, who can answer with: scheduler approve " + waiting,
+				ApprovalID: a.ID, State: state, Logs: []string{}, Calls: []schedule.Call{},
+				Error: "not run: it waits for the operator, who can answer with: scheduler approve " + a.ID,
 			}, err
 		}
 	}
@@ -95,25 +93,6 @@ func (e *Engine) Try(ctx context.Context, c Caller, t Trial, consent Consent) (T
 	}, err
 }
 
-// approveTrial spends an approval of exactly this question, or returns the id of one that waits.
-func (e *Engine) approveTrial(ctx context.Context, c Caller, host visit, q store.Question, consent Consent) (waiting string, err error) {
-	text, err := json.Marshal(q.Definition)
-	if err != nil {
-		return "", err
-	}
-	digest := sha256.Sum256(text)
-	for {
-		a, err := e.putToOperator(ctx, c, host, store.Approval{Kind: aboutTry, Digest: hex.EncodeToString(digest[:]), Question: q}, consent)
-		if err != nil || a.Status == Open {
-			return a.ID, err
-		}
-		if used, err := e.Store.Use(ctx, a.ID); used || err != nil {
-			return "", err
-		}
-		consent.Wait = 0 // a twin of this request took the answer
-	}
-}
-
 func trialSaves(save []string, asks []permission.Ask) (allows []Allow, err error) {
 	if len(save) > maxResources {
 		return nil, refuse(TooLarge, "save: more than %d entries; save fewer", maxResources)
@@ -126,7 +105,7 @@ func trialSaves(save []string, asks []permission.Ask) (allows []Allow, err error
 		for _, ask := range asks {
 			allow := Allow{Action: ask.Action, Resource: entry}
 			if named {
-				if allow.Resource = resource; resource == "" && action == "shell.run" {
+				if allow.Resource = resource; resource == "" && action == shellRun {
 					allow.Resource = "@" + string(permission.ClassReadOnly) // all that the bare grant means
 				}
 				allow.Resource = cmp.Or(allow.Resource, "*")

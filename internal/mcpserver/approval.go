@@ -58,20 +58,17 @@ func (qs *questions) take(key string) *question {
 
 // howToApprove is for an approval that is still open when the call returns.
 func (c *call) howToApprove(id string) string {
-	how := "Tell the user, who can read the condition and answer by running this in a terminal of their own:\n  " + c.CommandLine(false, "approve", id)
+	how := "Tell the user, who can read it in full and answer by running this in a terminal of their own:\n  " + c.CommandLine(false, "approve", id)
 	if c.session.hosted {
 		how += "\nIf opencode is showing them the question, they can answer there instead."
 	}
-	return "It needs a person's approval. " + how + "\nDo not run that yourself. Changing the schedule voids this id."
+	return "It needs a person's approval. " + how + "\nDo not run that yourself. Changing the request voids this id."
 }
 
 // seekApproval asks the person, if the host has a form to do it with and the
 // answer could be passed on. Otherwise it gives open at once.
 func (c *call) seekApproval(ctx context.Context, id string, open reply, approved handler) (reply, error) {
-	if !c.hasForm() {
-		return open, nil
-	}
-	if _, err := c.operator(ctx); err != nil {
+	if !c.canAsk(ctx) {
 		return open, nil
 	}
 	approval, err := c.client.Approval(ctx, id, 0)
@@ -89,6 +86,14 @@ func (c *call) seekApproval(ctx context.Context, id string, open reply, approved
 		return open, nil
 	}
 	return c.passOn(ctx, q, answer)
+}
+
+func (c *call) canAsk(ctx context.Context) bool {
+	if !c.hasForm() {
+		return false
+	}
+	_, err := c.operator(ctx)
+	return err == nil
 }
 
 // hasForm is false in opencode, whose forms belong to no session and may reach nobody.
@@ -114,11 +119,15 @@ func (c *call) operator(ctx context.Context) (api.Client, error) {
 
 // form has no default, so that a host which fills in forms by itself gives no answer.
 func (c *call) form(a engine.Approval) *mcp.ElicitParams {
+	wish := "The agent wants this to run unattended, with these grants."
+	if a.Kind == engine.AboutAsk {
+		wish = "The agent wants to do this once, now."
+	}
 	return &mcp.ElicitParams{
 		Mode:    "form",
-		Message: "The agent wants this condition checked unattended, with these grants.\n\n" + c.DescribeApproval(a),
+		Message: wish + "\n\n" + c.DescribeApproval(a),
 		RequestedSchema: objectOf("", object{
-			"approve":  schema{"type": "boolean", "title": "Approve", "description": "Let this condition run with these grants."},
+			"approve":  schema{"type": "boolean", "title": "Approve", "description": "Let it do so."},
 			"feedback": schema{"type": "string", "title": "Feedback", "description": "If not, what should the agent change?", "maxLength": 2000},
 		}, "approve"),
 	}

@@ -23,7 +23,7 @@ func readArguments(raw json.RawMessage) (arguments, error) {
 		return nil, fmt.Errorf("the arguments: %w", err)
 	}
 	args.unquote("keepState", "tf")
-	for _, name := range []string{"when", "ends", "if", "until", "action"} {
+	for _, name := range []string{"when", "ends", "if", "until", "action", "context"} {
 		args.unquote(name, "{")
 	}
 	args.mend("when", func(when arguments) {
@@ -33,6 +33,10 @@ func readArguments(raw json.RawMessage) (arguments, error) {
 	args.mend("ends", func(ends arguments) {
 		ends.dropBlanks()
 		ends.unquote("times", "0123456789")
+	})
+	args.mend("context", func(context arguments) {
+		context.dropBlanks()
+		context.listed("files")
 	})
 	return args, errors.Join(args.mendCondition("if"), args.mendCondition("until"))
 }
@@ -46,10 +50,7 @@ func (a arguments) mendCondition(name string) error {
 	}
 	a.mend(name, func(condition arguments) {
 		for _, list := range []string{"allow", "ignore"} {
-			condition.unquote(list, "[")
-			if entry, single := stringOf(condition[list]); single {
-				condition.set(list, []string{entry})
-			}
+			condition.listed(list)
 		}
 		condition.unquote("status", "0123456789")
 		condition.unquote("changes", "tf")
@@ -82,6 +83,14 @@ func unquoted(raw json.RawMessage, starts string) json.RawMessage {
 func (a arguments) unquote(name, starts string) {
 	if raw, given := a[name]; given {
 		a[name] = unquoted(raw, starts)
+	}
+}
+
+// listed makes a list of an argument that was given as a string.
+func (a arguments) listed(name string) {
+	a.unquote(name, "[")
+	if entry, single := stringOf(a[name]); single {
+		a.set(name, []string{entry})
 	}
 }
 

@@ -88,7 +88,7 @@ func addFollowup(ctx context.Context, c *call) (reply, error) {
 		return reply{}, err
 	}
 	f, _ := followupOf(s)
-	return reply{text: "Scheduled follow-up " + f.String(), fields: fieldsOf(f), next: append(s.Warnings, c.howItWakes(s))}, nil
+	return reply{text: "Scheduled follow-up " + f.String(), fields: fieldsOf(f), next: append(s.Warnings, c.howWakesArrive(s.Target))}, nil
 }
 
 // followups lists the session's pending ones, soonest first.

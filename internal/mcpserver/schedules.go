@@ -41,7 +41,7 @@ func scheduleTools() []tool {
 		},
 		{
 			name: "schedule_update", run: update,
-			description: "Change one of this conversation's schedules. Each field given replaces the old one whole, so give if with both code and allow; null removes if, until or ends. " +
+			description: "Change one of this conversation's schedules. Each field given replaces the old one whole, so give if with both code and allow; null removes if, until, ends or context. " +
 				"New code starts from a null state, and may need approval again, until which the old code runs.",
 			arguments: specSchema(object{"id": idSchema(), "keepState": typed("boolean", "Keep the state although the code changes.")}, "id"),
 		},
@@ -88,7 +88,7 @@ func update(ctx context.Context, c *call) (reply, error) {
 		return reply{}, err
 	}
 	if len(c.args) == 0 {
-		return reply{}, errors.New("nothing to change; beside id, give any of name, when, if, until, ends and prompt")
+		return reply{}, errors.New("nothing to change; beside id, give any of name, when, if, until, ends, context and prompt")
 	}
 	s, err := c.find(ctx, ref)
 	if err != nil {
@@ -129,7 +129,7 @@ func (c *call) report(verb string, s schedule.Schedule) reply {
 		r.next = append(r.next, c.howToApprove(s.ApprovalID)+" It takes effect by itself once approved, and you are told of a rejection.")
 	}
 	if s.Status != schedule.Paused && (s.Status != schedule.Done || s.RunCount > 0) {
-		r.next = append(r.next, c.howItWakes(s))
+		r.next = append(r.next, c.howWakesArrive(s.Target))
 	}
 	return r
 }
@@ -195,7 +195,7 @@ func list(ctx context.Context, c *call) (reply, error) {
 		r.next = append(r.next, fmt.Sprintf("Older ones that are done and not shown: %d.", done-doneShown))
 	}
 	if i := slices.IndexFunc(all, func(s schedule.Schedule) bool { return s.Target == inbox }); i >= 0 {
-		r.next = append(r.next, c.howItWakes(all[i]))
+		r.next = append(r.next, c.howWakesArrive(all[i].Target))
 	}
 	r.text = strings.Join(lines, "\n")
 	return r, nil

@@ -31,6 +31,7 @@ const instructions = `Wakes this conversation later, so that you need never poll
 - "Look again in 20 minutes": schedule_followup.
 - "Wake me when X happens": schedule_create with a condition (if), a watch of a page, file or command, or a small script. It runs without you and costs no model call until it says to wake. To be woken just once, give it as until.
 - "Every weekday at 9": schedule_create without one.
+- "Run the build and wake me when it ends": pty_spawn with notifyOnExit.
 A wake is a new message in this conversation. Schedules survive restarts; delete those no longer needed.
 Each result says what to do next: follow it, above all if it gives a command to wait with. Only a person may approve a condition: never run "scheduler approve" yourself.`
 
@@ -99,6 +100,10 @@ func specSchema(more object, required ...string) schema {
 		}),
 		"if":    conditionSchema(),
 		"until": untilSchema(),
+		"context": objectOf("Optional. Adds Markdown files from .opencode/context/ to each wake, read afresh then.", object{
+			"task":  typed("string", "Those whose front matter lists this under tasks."),
+			"files": schema{"type": "array", "items": schema{"type": "string"}, "description": "Their names within that folder."},
+		}),
 		"ends": objectOf("Optional. Stops at the first limit reached.", object{
 			"after": duration(`This long from now, such as "1d".`),
 			"at":    typed("string", "At this time."),

@@ -1,6 +1,6 @@
 // Package mcpserver gives an agent its tools over the Model Context Protocol.
 // It is a client of the HTTP API and decides nothing by itself: every tool acts
-// with an agent's token, for the session that calls it.
+// with an agent's token, for the session that calls it. Terminals run in this process.
 package mcpserver
 
 import (
@@ -18,6 +18,7 @@ import (
 	"github.com/scheduler/scheduler/condition"
 	"github.com/scheduler/scheduler/internal/api"
 	"github.com/scheduler/scheduler/internal/engine"
+	"github.com/scheduler/scheduler/internal/terminal"
 )
 
 // Name is how the server introduces itself, and what hosts should call it.
@@ -40,6 +41,8 @@ type Options struct {
 	// Target carries the wakes of any but a derived session. Empty leaves it to the server.
 	Target    string
 	Directory string
+	// Environment is what terminals inherit, but for our tokens.
+	Environment []string
 	// CommandLine writes a shell command that runs this program against the same server.
 	CommandLine func(asAgent bool, args ...string) string
 
@@ -53,6 +56,7 @@ type tool struct {
 	arguments         schema
 	hints             mcp.ToolAnnotations
 	run               handler
+	local             bool // it starts without a client, and so works while the server is away
 }
 
 type handler func(context.Context, *call) (reply, error)
@@ -71,7 +75,8 @@ type object = map[string]any
 
 type server struct {
 	Options
-	asked questions
+	asked     questions
+	terminals *terminal.Set
 }
 
 // call is one use of a tool.
@@ -83,32 +88,34 @@ type call struct {
 	args    arguments
 }
 
-// New returns a server that is ready to run on a transport.
-func New(o Options) *mcp.Server {
-	s := &server{Options: o}
-	host := mcp.NewServer(&mcp.Implementation{Name: Name, Version: o.Version}, &mcp.ServerOptions{
+// New returns a server that is ready to run on a transport. Afterwards, stop ends its terminals.
+func New(o Options) (host *mcp.Server, stop func()) {
+	s := &server{Options: o, terminals: terminal.NewSet()}
+	host = mcp.NewServer(&mcp.Implementation{Name: Name, Version: o.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	for _, t := range slices.Concat(scheduleTools(), conditionTools(), followupTools()) {
+	for _, t := range slices.Concat(scheduleTools(), conditionTools(), followupTools(), terminalTools()) {
 		host.AddTool(&mcp.Tool{Name: t.name, Description: t.description, InputSchema: t.arguments, Annotations: &t.hints},
 			func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				ctx, cancel := context.WithTimeout(ctx, callTimeout)
 				defer cancel()
-				r, err := s.serve(ctx, request, t.run)
+				r, err := s.serve(ctx, request, t)
 				if err != nil {
 					r = reply{text: s.explain(err), failed: true}
 				}
 				return r.result(), nil
 			})
 	}
-	return host
+	return host, s.terminals.Close
 }
 
-func (s *server) serve(ctx context.Context, request *mcp.CallToolRequest, run handler) (r reply, err error) {
+func (s *server) serve(ctx context.Context, request *mcp.CallToolRequest, t tool) (r reply, err error) {
 	c := &call{server: s, request: request}
-	if c.client, err = s.Connect(ctx); err != nil {
-		return r, err
+	if !t.local || request.Params.RequestState != "" {
+		if c.client, err = s.Connect(ctx); err != nil {
+			return r, err
+		}
 	}
 	if c.args, err = readArguments(request.Params.Arguments); err != nil {
 		return r, err
@@ -119,7 +126,7 @@ func (s *server) serve(ctx context.Context, request *mcp.CallToolRequest, run ha
 	if request.Params.RequestState != "" {
 		return c.resume(ctx)
 	}
-	return run(ctx, c)
+	return t.run(ctx, c)
 }
 
 // ErrNoServer is what [Options.Connect] wraps if it knows of no server.

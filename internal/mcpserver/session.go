@@ -89,14 +89,14 @@ func inDirectory[T any](c *call, send func(directory string) (T, error)) (result
 	return result, []string{note}, err
 }
 
-// howItWakes tells the model what it must do to receive a schedule's wakes.
-func (c *call) howItWakes(s schedule.Schedule) string {
+// howItWakes tells the model what it must do to receive wakes through a target.
+func (c *call) howWakesArrive(target string) string {
 	const rest = " Do not poll or sleep: finish your turn."
-	if c.session.hosted && s.Target == opencode {
+	if c.session.hosted && target == opencode {
 		return "Wakes arrive in this conversation by themselves." + rest
 	}
-	if s.Target != inbox {
-		return fmt.Sprintf("Wakes are delivered through the target %q.", s.Target) + rest
+	if target != inbox {
+		return fmt.Sprintf("Wakes are delivered through the target %q.", target) + rest
 	}
 	return "Wakes go to an inbox, and reach you only through this command, which blocks until one is there, prints it and ends:\n  " +
 		c.CommandLine(true, "wait", "--session", c.session.id) +

@@ -81,6 +81,9 @@ func summary(s schedule.Schedule) string {
 	} else if c != nil {
 		l.add(conditionField(s)+".allow", compact(append([]string{}, c.Grants()...)))
 	}
+	if s.Context != nil {
+		l.add("context", compact(s.Context))
+	}
 	if s.LastOutcome != "" {
 		l.add("so far", fmt.Sprintf("checks %d, wakes %d, last outcome %s", s.CheckCount, s.RunCount, s.LastOutcome))
 	}
@@ -113,6 +116,7 @@ func details(s schedule.Schedule, history []schedule.Entry) string {
 			fmt.Fprintf(&l, ", %d times in a row", e.Count)
 		}
 		l.add("error", e.Error)
+		l.add("context left out", e.LeftOut...)
 		l.addTrace(e.Logs, e.Calls)
 	}
 	return l.String()

@@ -1,20 +1,21 @@
 package procgroup
 
-import "golang.org/x/sys/unix"
+import (
+	"os"
 
-// living lists the processes of the groups that have not exited.
-func living(groups []int) (pids []int, err error) {
+	"golang.org/x/sys/unix"
+)
+
+// living lists the wanted processes that have not exited.
+func living(wanted func(pid int) bool) (pids []int, err error) {
 	const zombie = 5 // SZOMB in <sys/proc.h>
-	for _, group := range groups {
-		members, err := unix.SysctlKinfoProcSlice("kern.proc.pgrp", group)
-		if err != nil {
-			return nil, err
-		}
-		for i := range members {
-			if p := &members[i].Proc; p.P_stat != zombie {
-				pids = append(pids, int(p.P_pid))
-			}
+	all, err := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for i := range all {
+		if p := &all[i].Proc; p.P_stat != zombie && p.P_pid > 0 && wanted(int(p.P_pid)) {
+			pids = append(pids, int(p.P_pid))
 		}
 	}
-	return pids, nil
+	return pids, err
 }
+
+func self() (string, error) { return os.Executable() }

@@ -3,21 +3,19 @@ package procgroup
 import (
 	"bytes"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 )
 
-// living lists the processes of the groups that have not exited.
-func living(groups []int) (pids []int, err error) {
+// living lists the wanted processes that have not exited.
+func living(wanted func(pid int) bool) (pids []int, err error) {
 	entries, err := os.ReadDir("/proc")
 	for _, entry := range entries {
 		pid, err := strconv.Atoi(entry.Name())
 		if err != nil {
 			continue
 		}
-		if group, err := syscall.Getpgid(pid); err == nil && slices.Contains(groups, group) && !exited(pid) {
+		if wanted(pid) && !exited(pid) {
 			pids = append(pids, pid)
 		}
 	}
@@ -31,3 +29,6 @@ func exited(pid int) bool {
 	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 	return err != nil || len(fields) <= threads || fields[state] == "Z" && (fields[threads] == "0" || fields[threads] == "1")
 }
+
+// self is this very program, even if its file has been replaced.
+func self() (string, error) { return "/proc/self/exe", nil }

@@ -1,5 +1,5 @@
-// Package procgroup runs a program in a process group that ends with this
-// process, however it dies.
+// Package procgroup ends the process groups and Unix sessions of the programs that
+// we start, also when this process dies.
 package procgroup
 
 import (
@@ -44,15 +44,15 @@ func (g *Group) Start(cmd *exec.Cmd) error {
 }
 
 // Kill sends SIGKILL to the group and the program, and does not wait.
-func (g *Group) Kill() { g.signal(g.ids(), syscall.SIGKILL) }
+func (g *Group) Kill() { signalGroups(g.ids(), syscall.SIGKILL) }
 
 // End sends SIGTERM, and SIGKILL to what is left after grace. It returns when all have gone.
 func (g *Group) End(grace time.Duration) {
 	ids := g.ids()
-	g.signal(ids, syscall.SIGTERM)
-	g.signal(ids, syscall.SIGCONT) // a stopped process would not act on it
+	signalGroups(ids, syscall.SIGTERM)
+	signalGroups(ids, syscall.SIGCONT) // a stopped process would not act on it
 	g.await(ids, grace)
-	g.signal(ids, syscall.SIGKILL)
+	signalGroups(ids, syscall.SIGKILL)
 	g.await(ids, killWait)
 }
 
@@ -74,7 +74,7 @@ func (g *Group) ids() []int {
 	return ids
 }
 
-func (*Group) signal(ids []int, signal syscall.Signal) {
+func signalGroups(ids []int, signal syscall.Signal) {
 	for _, id := range ids {
 		_ = syscall.Kill(-id, signal) // it may be empty by now
 	}
@@ -82,9 +82,12 @@ func (*Group) signal(ids []int, signal syscall.Signal) {
 
 // await lists the processes, since kill(2) counts zombies, which a container without an init keeps for ever.
 func (g *Group) await(ids []int, limit time.Duration) {
-	isWorker := func(pid int) bool { return pid != g.guard.Process.Pid }
+	isWorker := func(pid int) bool {
+		group, err := syscall.Getpgid(pid)
+		return err == nil && slices.Contains(ids, group) && pid != g.guard.Process.Pid
+	}
 	for deadline := time.Now().Add(limit); time.Now().Before(deadline); time.Sleep(pollEvery) {
-		if pids, err := living(ids); err == nil && !slices.ContainsFunc(pids, isWorker) {
+		if pids, err := living(isWorker); err == nil && len(pids) == 0 {
 			return
 		}
 	}

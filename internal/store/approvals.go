@@ -35,6 +35,7 @@ type Question struct {
 	Action      string   `json:"action,omitempty"`
 	Resources   []string `json:"resources,omitempty"`
 	Description string   `json:"description,omitempty"`
+	Workdir     string   `json:"workdir,omitempty"`
 }
 
 // Revision is a definition that has passed every check, and how it differs from

@@ -32,6 +32,7 @@ var pruneByAgeSQL = []string{
 	`DELETE FROM scheduler.wakes WHERE seq = ANY (ARRAY(
   SELECT seq FROM scheduler.wakes WHERE read_at < now() - $1::interval LIMIT ` + pruneBatch + ` FOR UPDATE SKIP LOCKED))`,
 	`DELETE FROM scheduler.approvals WHERE settled_at < now() - greatest($1::interval, '1 day')`,
+	`DELETE FROM scheduler.removed_sessions WHERE removed_at < now() - greatest($1::interval, '1 day')`,
 	`DELETE FROM scheduler.lanes WHERE lease_until < now() - $1::interval`,
 	`DELETE FROM scheduler.schedules WHERE key = ANY (ARRAY(
   SELECT key FROM scheduler.queue q JOIN scheduler.schedules s USING (key)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/segmentio/encoding/json" // every claim decodes a definition, and encoding/json takes three times as long
@@ -24,11 +25,20 @@ type Record struct {
 
 // Definition is what a check needs and never changes. Its JSON is stored.
 type Definition struct {
-	Spec     schedule.Spec      `json:"spec"`
-	Timing   schedule.Timing    `json:"timing"`
-	Grants   []permission.Grant `json:"grants,omitempty"`
-	Root     string             `json:"root,omitempty"` // if set, where the directory must still lead
-	Warnings []string           `json:"warnings,omitempty"`
+	Spec         schedule.Spec      `json:"spec"`
+	Timing       schedule.Timing    `json:"timing"`
+	Grants       []permission.Grant `json:"grants,omitempty"`
+	ContextGrant *permission.Grant  `json:"contextGrant,omitempty"` // apart from Grants, so that the script does not get it
+	Root         string             `json:"root,omitempty"`         // if set, where the directory must still lead
+	Warnings     []string           `json:"warnings,omitempty"`
+}
+
+// AllGrants is all that the schedule may reach.
+func (d *Definition) AllGrants() []permission.Grant {
+	if d.ContextGrant == nil {
+		return d.Grants
+	}
+	return append(slices.Clone(d.Grants), *d.ContextGrant)
 }
 
 // Progress is what slots change. A zero time means "none". The first migration

@@ -35,12 +35,20 @@ func (tx Tx) RemoveSession(ctx context.Context, session, agent string) ([]int64,
 	for _, sql := range []string{
 		`DELETE FROM scheduler.wakes WHERE session_id = $1 AND $2 IN ('', agent)`,
 		`UPDATE scheduler.approvals SET status = 'withdrawn', settled_at = now() WHERE status = 'open' AND session_id = $1 AND $2 IN ('', agent)`,
+		`INSERT INTO scheduler.removed_sessions VALUES ($1, $2, clock_timestamp()) ON CONFLICT (session_id, agent) DO UPDATE SET removed_at = excluded.removed_at`,
 	} {
 		if err == nil {
 			_, err = tx.db.Exec(ctx, sql, session, agent)
 		}
 	}
 	return keys, wrap("remove the session", err)
+}
+
+// RemovedAt returns when a session was last deleted for an agent, or zero.
+func (q queries) RemovedAt(ctx context.Context, session, agent string) (at time.Time, err error) {
+	err = q.db.QueryRow(ctx, `SELECT max(removed_at) FROM scheduler.removed_sessions WHERE session_id = $1 AND agent IN ('', $2)`,
+		session, agent).Scan((*moment)(&at))
+	return at, wrap("look up the session", err)
 }
 
 // Wake reads one of a session's wakes.

@@ -37,6 +37,7 @@ type Session struct {
 type Question struct {
 	ID, Title, Directory, Code string
 	Grants, Asks               []string
+	Act                        string // in place of code and grants, one thing to be done now
 }
 
 // Answer is a person's.

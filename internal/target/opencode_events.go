@@ -186,9 +186,19 @@ func (s *opencodeSession) takeDown(ctx context.Context, id string) {
 // opencodeAction carries the grants, because opencode's terminal shows nothing
 // of a request but its action.
 func (q Question) opencodeAction() string {
+	if q.Act != "" {
+		act := term.Line(q.Act)
+		if len(act) > 600 {
+			act = "more than fits here"
+		}
+		return opencodeAction + " (`scheduler approvals` shows it in full): let the agent, once, " + act
+	}
 	grants := term.Line(strings.Join(q.Grants, "; "))
 	if len(grants) > 400 {
 		grants = "more grants than fit here"
+	}
+	if q.Code == "" {
+		return opencodeAction + " (`scheduler approvals` shows it in full): let a schedule use " + grants
 	}
 	return opencodeAction + " (`scheduler approvals` shows the code): let a script run unattended with " + grants
 }
@@ -205,7 +215,7 @@ func (q Question) opencodeText() string {
 	for _, ask := range q.Asks {
 		lines = append(lines, "Needs approval: "+ask)
 	}
-	for line := range strings.SplitSeq(strings.TrimRight(q.Code, "\n"), "\n") {
+	for line := range strings.SplitSeq(strings.TrimRight(q.Code+q.Act, "\n"), "\n") {
 		lines = append(lines, "| "+line)
 	}
 	for i, line := range lines {

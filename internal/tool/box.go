@@ -136,6 +136,9 @@ func (b *Box) Close() {
 
 func (b *Box) masker() *masker { return b.current.Load().masker }
 
+// Mask takes the secrets out of text that did not come through a tool.
+func (b *Box) Mask(text string) string { return b.masker().text(text) }
+
 // Find returns the tool with that name, starting its MCP server if need be.
 // If that fails, the error is also a [*schedule.FieldError] about the grant.
 func (b *Box) Find(ctx context.Context, name string) (condition.Tool, bool, error) {

@@ -56,7 +56,7 @@ func read(_ context.Context, gate *condition.Gate, args pathArgs) (condition.Res
 	if err != nil {
 		return condition.Result{}, err
 	}
-	raw, err := readReal(path)
+	raw, err := ReadFile(path)
 	if err != nil {
 		return condition.Result{}, fmt.Errorf("%q: %w", path, err)
 	}

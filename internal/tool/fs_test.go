@@ -147,7 +147,7 @@ func TestSwappedForALink(t *testing.T) {
 	}
 	for _, name := range []string{"logs/a", "file"} {
 		b.want(`tools.fs.read("`+name+`")`, "!within no grant") // swapped after the approval
-		_, readErr := readReal(root + "/p/" + name)             // swapped after the gate
+		_, readErr := ReadFile(root + "/p/" + name)             // swapped after the gate
 		_, statErr := statReal(root + "/p/" + name)
 		if !errors.Is(readErr, errSwapped) || !errors.Is(statErr, errSwapped) {
 			t.Errorf("%s: read %v, stat %v", name, readErr, statErr)

@@ -63,7 +63,8 @@ func statReal(path string) (unix.Stat_t, error) {
 	return statAt(folder, name)
 }
 
-func readReal(path string) ([]byte, error) {
+// ReadFile reads a regular file of up to 8 MB.
+func ReadFile(path string) ([]byte, error) {
 	folder, name, err := openParent(path)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/contextfiles"
 	"github.com/scheduler/scheduler/internal/engine"
 	"github.com/scheduler/scheduler/schedule"
 )
@@ -92,9 +93,9 @@ func (h *handler) schedule(r *http.Request) (any, error) {
 	for i, e := range past.Items {
 		history.Items[i] = newEntry(e)
 	}
-	view := object{"schedule": s, "history": history, "state": indented(s.State), "grants": []grant{}}
+	view := object{"schedule": s, "history": history, "state": indented(s.State), "grants": describeGrants(contextfiles.GrantsOf(s.Spec), nil, s.Directory)}
 	if c := s.Check(); c != nil {
-		view["condition"], view["grants"] = c.Describe(), describeGrants(c.Grants(), nil, s.Directory)
+		view["condition"] = c.Describe()
 	}
 	return view, err
 }

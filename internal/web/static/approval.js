@@ -3,7 +3,7 @@
 import { act } from "./act.js"
 import { byID, h } from "./dom.js"
 import { count, since } from "./format.js"
-import { approvalLink, block, card, difference, empty, facts, grantList, listing, nameOf, notice, pager, scheduleLink } from "./parts.js"
+import { approvalLink, block, card, contextOf, difference, empty, facts, grantList, listing, nameOf, notice, pager, scheduleLink } from "./parts.js"
 import { request } from "./server.js"
 
 /** @param {Approval} a */
@@ -68,6 +68,7 @@ export async function approval({ id }) {
         ["Name", a.previous && a.scheduleID ? h("a", { href: scheduleLink(a.scheduleID) }, nameOf(a.schedule)) : a.schedule.name],
         ["When", a.timing && a.timing + (a.schedule.until ? ", until true" : "")],
         ["Target", a.schedule.target],
+        ["Context", contextOf(a.schedule)],
         ["Prompt", h("p.prose", {}, a.schedule.action.prompt)],
       ])),
       a.changes && card("Changes to the approved version", difference(a.changes)),

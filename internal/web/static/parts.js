@@ -12,6 +12,10 @@ export const approvalLink = id => `#/approvals/${id}`
 /** @param {Spec} spec */
 export const conditionOf = spec => spec.if ?? spec.until
 
+/** What a schedule's context chooses. @param {Spec} spec */
+export const contextOf = ({ context }) =>
+  context && ([context.task && `task ${context.task}`, ...(context.files ?? [])].filter(Boolean).join(", ") || "every file")
+
 /** What a schedule is called: its name, or else the start of its prompt. @param {Spec} spec */
 export function nameOf(spec) {
   const line = [...spec.action.prompt.trim().split("\n")[0]]

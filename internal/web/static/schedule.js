@@ -5,7 +5,7 @@ import { h } from "./dom.js"
 import { clock, count, moment, number, relative, since, took } from "./format.js"
 import { meaning, outcomeLabel, plot, strip } from "./outcomes.js"
 import { statusTag } from "./overview.js"
-import { approvalLink, block, card, conditionOf, facts, grantList, listing, nameOf, notice, pager, scheduleLink, traceOf } from "./parts.js"
+import { approvalLink, block, card, conditionOf, contextOf, facts, grantList, listing, nameOf, notice, pager, scheduleLink, traceOf } from "./parts.js"
 import { request } from "./server.js"
 
 /**
@@ -31,7 +31,9 @@ export async function schedule({ id, query }) {
           card("Upcoming", s.upcoming.length
             ? h("ol.slots", {}, s.upcoming.map(slot => h("li", {}, moment(slot, s.tz))))
             : h("p.quiet", {}, s.status === "active" ? "No further slot." : `No slots while it is ${s.status}.`)),
-          check && [card("Check durations", plot(s.recent)), card("Grants", grantList(grants)), card("State", block(state))],
+          check && card("Check durations", plot(s.recent)),
+          (check || s.context) && card("Grants", grantList(grants)),
+          check && card("State", block(state)),
           card("Details", details(s))),
         h("section.card.flush", { id: "history" },
           h("h2", {}, "History", strip(s.recent)),
@@ -90,6 +92,7 @@ function details(s) {
     ["Target", s.target],
     ["Agent", s.agent],
     ["Directory", s.directory],
+    ["Context", contextOf(s)],
     ["Cron", s.when.cron && h("code", {}, s.when.cron)],
     ["Jitter", s.when.jitter],
     ["Max late", s.maxLate],
@@ -110,7 +113,7 @@ function entryOf(entry, older, s) {
   const key = `${entry.outcome} ${folds ? older?.startedAt : entry.startedAt}`
   const code = conditionOf(s)?.code
   const caveat = entry.code !== code && (entry.code ? "The code has been edited since." : "This is the code as it is now.")
-  const gist = entry.error ?? entry.text ?? (entry.count > 1 ? `${count(entry.count, "time")} in a row` : "")
+  const gist = entry.error ?? (entry.leftOut && `Without context ${entry.leftOut[0]}`) ?? entry.text ?? (entry.count > 1 ? `${count(entry.count, "time")} in a row` : "")
   return h("li", { "data-key": key }, h("details", {},
     h("summary", {},
       outcomeLabel(entry.outcome),
@@ -119,6 +122,7 @@ function entryOf(entry, older, s) {
     h("div.trace", {},
       h("p.quiet", {}, meaning(entry.outcome), entry.count > 1 && ` This is the newest of ${number(entry.count)}.`,
         ` Started ${clock(entry.startedAt, s.tz)}; took ${took(entry.durationMs)}.`),
+      entry.leftOut && [h("h3", {}, "Context that was missing or left out"), block(entry.leftOut.join("\n"))],
       entry.text && [h("h3", {}, "Wake"), block(entry.text)],
       traceOf(entry, entry.code ?? code, caveat))))
 }

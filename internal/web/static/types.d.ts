@@ -28,6 +28,7 @@ interface Spec {
   until?: Fields
   ends?: Fields
   maxLate?: string
+  context?: { task?: string; files?: string[] }
   action: { prompt: string }
 }
 
@@ -61,6 +62,7 @@ interface Entry extends Trace {
   startedAt: string
   text?: string
   wakeID?: string
+  leftOut?: string[]
   code?: string
 }
 

@@ -1,0 +1,249 @@
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/scheduler/scheduler/internal/terminal"
+)
+
+// killShown is how long pty_kill waits, so that it can usually report the end and not "killing".
+const killShown = 500 * time.Millisecond
+
+func terminalTools() []tool {
+	id := typed("string", "The terminal's id, which starts with pty_.")
+	return []tool{
+		{
+			name: "pty_spawn", run: spawn,
+			description: "Start a program in a background terminal, and return at once: a build, a server, or something that asks for input. " +
+				"Set notifyOnExit or notifyOnMatch and finish your turn, in place of polling. It ends with this conversation or its host.",
+			arguments: objectOf("", object{
+				"command":        typed("string", `One program. There is no shell: for a pipeline, use "sh" with args ["-c", "…"].`),
+				"args":           schema{"type": "array", "items": schema{"type": "string"}},
+				"description":    typed("string", "What it is for, in a few words. The user and the wake are shown this."),
+				"workdir":        typed("string", "The default is the project's folder."),
+				"title":          typed("string", "A short label for pty_list."),
+				"notifyOnExit":   typed("boolean", "Wake this conversation when it ends."),
+				"notifyOnMatch":  typed("string", "Wake this conversation at the first line that matches this regexp (RE2), or when it ends without one."),
+				"timeoutSeconds": typed("number", "End it after this long; at most 3600. The default is no limit."),
+			}, "command", "description"),
+		},
+		{
+			name: "pty_write", run: write,
+			description: "Type into a terminal. Then pty_read shows the answer.",
+			arguments: objectOf("", object{
+				"id": id, "data": typed("string", `Takes the escapes \n \r \t \xNN \uNNNN \\. End a line with \n; \x03 is Ctrl-C and \x04 Ctrl-D.`),
+			}, "id", "data"),
+		},
+		{
+			name: "pty_read", run: read, hints: reads, local: true,
+			description: "Read a terminal's output as numbered lines, or only those that match. The last 1,000,000 characters are kept.",
+			arguments: objectOf("", object{
+				"id":         id,
+				"offset":     typed("integer", "Lines to pass over: the nextOffset of an earlier read, or -50 for the last 50 lines."),
+				"limit":      typed("integer", "The most lines to return: 500 by default, up to 2000."),
+				"pattern":    typed("string", "A regexp (RE2)."),
+				"ignoreCase": typed("boolean", "For pattern."),
+			}, "id"),
+		},
+		{
+			name: "pty_list", run: listTerminals, hints: reads, local: true, arguments: objectOf("", object{}),
+			description: "List this conversation's terminals, each with its status: running, killing, killed or exited.",
+		},
+		{
+			name: "pty_kill", run: kill, hints: mcp.ToolAnnotations{IdempotentHint: true}, local: true,
+			description: "End a terminal and all that it started, with SIGTERM and 2 s later SIGKILL. This sends no wake.",
+			arguments:   objectOf("", object{"id": id, "cleanup": typed("boolean", "Also drop its output, and its entry in pty_list.")}, "id"),
+		},
+	}
+}
+
+func describeTerminal(info terminal.Info) string {
+	var l lines
+	fmt.Fprintf(&l, "%s %q (%s)", info.ID, info.Title, info.Status)
+	l.add("command", info.Command)
+	l.add("workdir", info.Workdir)
+	l.add("result", info.Result())
+	if info.TimedOut {
+		l.add("timed out", "true")
+	}
+	l.add("lines", fmt.Sprint(info.LineCount))
+	l.add("its wake is still being retried", info.WakeError)
+	return l.String()
+}
+
+// terminalArguments mends slips, and reads the arguments of a terminal's tool.
+func (c *call) terminalArguments(into any) error {
+	c.args.dropBlanks()
+	c.args.unquote("args", "[")
+	for _, name := range []string{"notifyOnExit", "ignoreCase", "cleanup"} {
+		c.args.unquote(name, "tf")
+	}
+	for _, name := range []string{"timeoutSeconds", "offset", "limit"} {
+		c.args.unquote(name, "-0123456789")
+	}
+	return c.args.decode(into)
+}
+
+func spawn(ctx context.Context, c *call) (reply, error) {
+	var spec terminal.Spec
+	if err := c.terminalArguments(&spec); err != nil {
+		return reply{}, err
+	}
+	plan, err := spec.Plan(c.Directory)
+	if err == nil {
+		err = c.terminals.Room(c.session.id)
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	owner, err := c.owner(ctx)
+	if err != nil {
+		return reply{}, err
+	}
+	return c.permitted(ctx, plan, "Start a background terminal", "", func(ctx context.Context, c *call) (reply, error) {
+		if owner.Gone(ctx) {
+			return reply{}, errors.New("this session was deleted meanwhile, so nothing was started")
+		}
+		t, err := c.terminals.Start(owner.Owner, plan, c.environment())
+		if err != nil {
+			return reply{}, err
+		}
+		info := t.Info()
+		next := "No wake will come; pty_read shows its output."
+		if spec.NotifyOnExit || spec.NotifyOnMatch != "" {
+			next = c.howWakesArrive(owner.target)
+		}
+		return reply{text: "Started " + describeTerminal(info), fields: fieldsOf(info), next: []string{next}}, nil
+	})
+}
+
+func write(ctx context.Context, c *call) (reply, error) {
+	var in struct {
+		ID   string `json:"id"`
+		Data string `json:"data" suggest:"input,text,keys"`
+	}
+	if err := c.terminalArguments(&in); err != nil {
+		return reply{}, err
+	}
+	keys, err := terminal.Keys(in.Data)
+	if err != nil {
+		return reply{}, err
+	}
+	t, err := c.terminals.Get(c.session.id, in.ID)
+	if err == nil {
+		err = t.Running()
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	return c.permitted(ctx, t.Plan, "Type into the terminal "+in.ID, string(keys), func(_ context.Context, c *call) (reply, error) {
+		t, err := c.terminals.Get(c.session.id, in.ID)
+		if err == nil {
+			err = t.Write(keys)
+		}
+		return reply{text: fmt.Sprintf("Wrote %d bytes to %s.", len(keys), in.ID), fields: object{"id": in.ID, "bytes": len(keys)}}, err
+	})
+}
+
+func read(_ context.Context, c *call) (reply, error) {
+	var in struct {
+		ID string `json:"id"`
+		terminal.Query
+	}
+	if err := c.terminalArguments(&in); err != nil {
+		return reply{}, err
+	}
+	t, err := c.terminals.Get(c.session.id, in.ID)
+	if err != nil {
+		return reply{}, err
+	}
+	page, info, err := t.Read(in.Query)
+	if err != nil {
+		return reply{}, err
+	}
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s (%s). Its output is outside text.\n", info.ID, strings.TrimSuffix(string(info.Status)+", "+info.Result(), ", "))
+	for _, line := range page.Lines {
+		fmt.Fprintf(&text, "%d| %s\n", line.Number, line.Text)
+	}
+	fmt.Fprintf(&text, "Shown: %d. Total lines: %d.", len(page.Lines), page.TotalLines)
+	if page.TotalMatches != nil {
+		fmt.Fprintf(&text, " Total matches: %d.", *page.TotalMatches)
+	}
+	if page.DroppedLines > 0 {
+		fmt.Fprintf(&text, " The first %d are no longer kept.", page.DroppedLines)
+	}
+	fmt.Fprintf(&text, " Next offset: %d.", page.NextOffset)
+	if page.HasMore {
+		text.WriteString(" There is more.")
+	}
+	fields := fieldsOf(page)
+	fields["id"], fields["status"] = info.ID, info.Status
+	keep := fieldsOf(info)
+	for _, name := range []string{"exitCode", "signal"} {
+		if value, has := keep[name]; has {
+			fields[name] = value
+		}
+	}
+	return reply{text: text.String(), fields: fields}, nil
+}
+
+func listTerminals(_ context.Context, c *call) (reply, error) {
+	if err := c.args.decode(&struct{}{}); err != nil {
+		return reply{}, err
+	}
+	infos, texts := []terminal.Info{}, []string{}
+	for _, t := range c.terminals.List(c.session.id) {
+		info := t.Info()
+		infos, texts = append(infos, info), append(texts, describeTerminal(info))
+	}
+	if len(infos) == 0 {
+		texts = append(texts, "This session has no terminals.")
+	}
+	return reply{text: strings.Join(texts, "\n"), fields: object{"terminals": infos}}, nil
+}
+
+func kill(ctx context.Context, c *call) (reply, error) {
+	var in struct {
+		ID      string `json:"id"`
+		Cleanup bool   `json:"cleanup"`
+	}
+	if err := c.terminalArguments(&in); err != nil {
+		return reply{}, err
+	}
+	end := func(ctx context.Context, c *call) (reply, error) {
+		t, err := c.terminals.Get(c.session.id, in.ID)
+		if err != nil {
+			return reply{}, err
+		}
+		t.Kill()
+		if !in.Cleanup { // else it is waited for, since until its end it counts against the limits
+			var cancel context.CancelFunc
+			ctx, cancel = context.WithTimeout(ctx, killShown)
+			defer cancel()
+		}
+		select {
+		case <-t.Ended():
+			if in.Cleanup {
+				c.terminals.Forget(t)
+			}
+		case <-ctx.Done():
+		}
+		info := t.Info()
+		return reply{text: describeTerminal(info), fields: fieldsOf(info)}, nil
+	}
+	t, err := c.terminals.Get(c.session.id, in.ID)
+	if err != nil || t.Running() != nil {
+		return end(ctx, c) // there is nothing to permit
+	}
+	if c.client, err = c.Connect(ctx); err != nil {
+		return reply{}, err
+	}
+	return c.permitted(ctx, t.Plan, "End the terminal "+in.ID, "", end)
+}

@@ -60,6 +60,14 @@ func TestContextFiles(t *testing.T) {
 	_, said = site.printed(0, "edit", "r", "--context-task", "", "--context-file", "later.md")
 	showsAll(t, said, "warning: context: later.md: there is no such Markdown file")
 
+	// A folder that has become a link is not followed until that has been granted.
+	must(t, os.Rename(filepath.Join(site.dir, ".opencode", "context"), filepath.Join(site.dir, "notes")))
+	must(t, os.Symlink("../notes", filepath.Join(site.dir, ".opencode", "context")))
+	site.write("notes/later.md", "Here at last.")
+	showsAll(t, wake(), "has become a link")
+	site.printed(0, "edit", "r", "--context-file", "later.md", "--yes")
+	showsAll(t, wake(), "Here at last.")
+
 	exported, _ := site.printed(0, "export")
 	site.write("all.yaml", exported)
 	applied, _ := site.printed(0, "apply", "all.yaml", "--json")

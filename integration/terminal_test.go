@@ -267,6 +267,18 @@ func TestTerminalsAskForPermission(t *testing.T) {
 	}
 	person.answers <- filledIn(object{"approve": true})
 	host.use("pty_kill", object{"id": id, "cleanup": true}, "(killed)")
+
+	// A rejection that comes later is told once, and no approval outlives its session.
+	putOff("pty_spawn", run("", "cat"))
+	open, err := server.Approvals(t.Context(), "s")
+	must(t, err)
+	_, err = server.Reply(t.Context(), open[0].ID, engine.Answer{Reply: engine.Reject, Message: "Use make."})
+	must(t, err)
+	host.refused("pty_spawn", run("", "cat"), "rejected", "Use make.")
+	putOff("pty_spawn", run("", "cat"), " approve apr_")
+	asked(`"resource":"cat"`)
+	must(t, server.RemoveSession(t.Context(), "s"))
+	putOff("pty_spawn", run("", "cat"), " approve apr_")
 }
 
 func TestTerminalsWorkdirIsCheckedAgainAfterApproval(t *testing.T) {
@@ -325,7 +337,7 @@ func TestTerminalsEndWithTheirSession(t *testing.T) {
 
 func TestTerminalsEndWithTheMCPProcess(t *testing.T) {
 	t.Parallel()
-	for _, how := range []string{"close", "SIGTERM", "SIGKILL"} {
+	for _, how := range []string{"close", "SIGTERM", "SIGHUP", "SIGKILL"} {
 		t.Run(how, func(t *testing.T) {
 			t.Parallel()
 			site := newSite(t)
@@ -342,6 +354,8 @@ func TestTerminalsEndWithTheMCPProcess(t *testing.T) {
 				must(t, session.Close())
 			case "SIGTERM":
 				must(t, cmd.Process.Signal(syscall.SIGTERM))
+			case "SIGHUP":
+				must(t, cmd.Process.Signal(syscall.SIGHUP))
 			default:
 				must(t, syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL))
 			}

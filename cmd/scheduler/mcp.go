@@ -9,9 +9,11 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -58,7 +60,9 @@ for --session, else for one derived from this directory, whose wakes go to the i
 		if isTerminal(a.stdin) {
 			a.notef(`This speaks MCP on stdin and stdout. To have an agent run it, see "scheduler setup --help".`)
 		}
-		server, stop := mcpserver.New(mcpserver.Options{
+		ctx, cancel := signal.NotifyContext(cmd.Context(), syscall.SIGHUP) // as when the host's window closes
+		defer cancel()
+		server, stop := mcpserver.New(ctx, mcpserver.Options{
 			Version:     cmd.Root().Version,
 			Session:     cmp.Or(*session, a.getenv("SCHEDULER_SESSION")),
 			Target:      cmp.Or(*target, a.getenv("SCHEDULER_TARGET")),
@@ -83,8 +87,8 @@ for --session, else for one derived from this directory, whose wakes go to the i
 			DescribeTool: describeTool,
 		})
 		defer stop()
-		err = server.Run(cmd.Context(), &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: unclosed{a.stdout}})
-		if cmd.Context().Err() != nil || errors.Is(err, io.EOF) {
+		err = server.Run(ctx, &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: unclosed{a.stdout}})
+		if ctx.Err() != nil || errors.Is(err, io.EOF) {
 			return nil
 		}
 		return err

@@ -5,6 +5,7 @@
 package contextfiles
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -73,36 +74,48 @@ type file struct {
 type folder struct {
 	Source
 	place permission.Place
+	root  fs.FS
+	cut   bool             // the listing stopped at the limit
 	files map[string]*file // nil until read
 }
 
-// list follows no link to a folder, so that it cannot go round in circles or wander off.
+// Moved reports whether the folder now leads somewhere else than when the grant was reviewed.
+func Moved(grant permission.Grant, directory string) bool {
+	place := condition.NewPlace(directory)
+	root := place.Resolve(place.Directory + "/" + Folder)
+	return root != grant.Root && root != path.Join(place.Directory, grant.Root)
+}
+
+// list goes level by level, so that a huge subfolder hides nothing above it. It follows
+// no link to a folder, so that it cannot go round in circles or wander off.
 func (f *folder) list() error {
 	f.place, f.files = condition.NewPlace(f.Directory), map[string]*file{}
-	root := f.place.Resolve(f.place.Directory + "/" + Folder)
-	if granted := f.Grant.Root; root != granted && root != path.Join(f.place.Directory, granted) {
-		return errors.New("it has become a link to somewhere that was not granted")
+	if Moved(f.Grant, f.Directory) {
+		return errors.New("it has become a link to somewhere that was not granted; edit the schedule to have it approved again")
 	}
-	entries := 0
-	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch entries++; {
-		case err != nil:
-			return err
-		case entries > maxEntries:
-			return fmt.Errorf("it has more than %d entries, and the rest were not looked at", maxEntries)
-		case name != "." && strings.HasPrefix(entry.Name(), "."): // an editor's or a system's own
-			if entry.IsDir() {
-				return fs.SkipDir
-			}
-		case !entry.IsDir() && isMarkdown(name):
-			f.files[name] = nil
+	f.root = os.DirFS(f.place.Resolve(f.place.Directory + "/" + Folder))
+	var trouble error
+	for queue, seen := []string{"."}, 0; len(queue) > 0; queue = queue[1:] {
+		entries, err := fs.ReadDir(f.root, queue[0])
+		if errors.Is(err, fs.ErrNotExist) && seen == 0 {
+			return errors.New("there is no such folder")
 		}
-		return nil
-	})
-	if errors.Is(err, fs.ErrNotExist) && entries == 1 {
-		return errors.New("there is no such folder")
+		trouble = cmp.Or(trouble, err)
+		for _, entry := range entries {
+			switch name := path.Join(queue[0], entry.Name()); {
+			case seen == maxEntries:
+				f.cut = true
+				return fmt.Errorf("it has more than %d entries, and the rest can be chosen only by their exact names", maxEntries)
+			case strings.HasPrefix(entry.Name(), "."): // an editor's or a system's own
+			case entry.IsDir():
+				queue = append(queue, name)
+			case isMarkdown(name):
+				f.files[name] = nil
+			}
+			seen++
+		}
 	}
-	return err
+	return trouble
 }
 
 func isMarkdown(name string) bool {
@@ -116,8 +129,10 @@ func (f *folder) names() []string { return slices.Sorted(maps.Keys(f.files)) }
 func (f *folder) find(name, beside string) string {
 	name = strings.TrimPrefix(path.Clean(strings.ReplaceAll(name, `\`, "/")), Folder+"/")
 	for _, wanted := range []string{path.Join(path.Dir(beside), name), name} {
-		if _, exact := f.files[wanted]; exact {
-			return wanted
+		for _, exact := range []string{wanted, wanted + ".md"} {
+			if _, listed := f.files[exact]; listed || f.unlisted(exact) {
+				return exact
+			}
 		}
 		for _, have := range f.names() {
 			if strings.EqualFold(have, wanted) || strings.EqualFold(strings.TrimSuffix(have, path.Ext(have)), wanted) {
@@ -126,6 +141,15 @@ func (f *folder) find(name, beside string) string {
 		}
 	}
 	return ""
+}
+
+// unlisted reports whether there is such a file past the limit on entries.
+func (f *folder) unlisted(name string) bool {
+	if !f.cut || !isMarkdown(name) {
+		return false
+	}
+	_, err := fs.Lstat(f.root, name)
+	return err == nil
 }
 
 func (f *folder) get(name string) *file {

@@ -49,7 +49,7 @@ func note(name, why string) string {
 // Select reads the files afresh. Each comes after those that it depends on, and otherwise by
 // falling priority, then by name. One that does not fit is left out whole.
 func (s Source) Select(c schedule.Context) Selection {
-	w := walk{folder: folder{Source: s}, Selection: Selection{Files: []Chosen{}, Notes: []string{}, Faults: []string{}}, why: map[string]string{}, seen: map[string]bool{}}
+	w := walk{folder: folder{Source: s}, Selection: Selection{Files: []Chosen{}, Notes: []string{}, Faults: []string{}}, why: map[string]string{}, rank: map[string]int{}}
 	if err := w.list(); err != nil {
 		w.note(Folder, err.Error())
 	}
@@ -63,7 +63,7 @@ type walk struct {
 	folder
 	Selection
 	why  map[string]string
-	seen map[string]bool
+	rank map[string]int // of the files visited: who has the first claim on room
 }
 
 func (w *walk) note(name, why string) {
@@ -126,10 +126,10 @@ func (w *walk) visit(f *file, path []string) {
 	if i := slices.Index(path, f.name); i >= 0 {
 		w.fault(f.name, "its dependencies form a cycle: "+strings.Join(append(slices.Clone(path[i:]), f.name), " -> "))
 	}
-	if w.seen[f.name] {
+	if _, seen := w.rank[f.name]; seen {
 		return
 	}
-	w.seen[f.name] = true
+	w.rank[f.name] = len(w.rank)
 	if f.problem != "" {
 		w.note(f.name, f.problem)
 		return
@@ -153,14 +153,17 @@ func (w *walk) visit(f *file, path []string) {
 	w.Files = append(w.Files, Chosen{Name: f.name, Why: w.why[f.name], Priority: f.priority, Bytes: len(body), body: body})
 }
 
-// fitted leaves out the files that do not fit. The notes about them take room too, so it may need several rounds.
+// fitted leaves out the files that do not fit. A file has room before those that it depends on.
+// The notes take room too, so it may need several rounds.
 func (w *walk) fitted() Selection {
+	ranked := slices.SortedFunc(slices.Values(w.Files), func(a, b Chosen) int { return w.rank[a.Name] - w.rank[b.Name] })
 	for room := budget; ; {
-		s, left := Selection{Files: []Chosen{}, Notes: slices.Clone(w.Notes), Faults: w.Faults}, room
-		for _, f := range w.Files {
+		s, left := Selection{Files: slices.Clone(w.Files), Notes: slices.Clone(w.Notes), Faults: w.Faults}, room
+		for _, f := range ranked {
 			if size := len(f.text()); size <= left {
-				s.Files, left = append(s.Files, f), left-size
+				left -= size
 			} else {
+				s.Files = slices.DeleteFunc(s.Files, func(other Chosen) bool { return other.Name == f.Name })
 				s.Notes = append(s.Notes, note(f.Name, fmt.Sprintf("its %d bytes do not fit in what is left of %d KB", f.Bytes, budget>>10)))
 			}
 		}
@@ -172,7 +175,7 @@ func (w *walk) fitted() Selection {
 }
 
 func (c Chosen) text() string {
-	return fmt.Sprintf("\n\n<context file=%q>\n%s\n</context>", Folder+"/"+c.Name, c.body)
+	return fmt.Sprintf("\n\n<context file=%q>\n%s\n</context>", Folder+"/"+c.Name, strings.ReplaceAll(c.body, "</context>", `<\/context>`))
 }
 
 // LeftOut is the notes as a wake and its history have them.

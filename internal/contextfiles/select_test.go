@@ -149,3 +149,24 @@ func TestEveryFileIsInOrAccountedForWithin32KB(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileHasRoomBeforeItsDependency(t *testing.T) {
+	t.Parallel()
+	got := project(t, "{}", map[string]string{
+		"vital.md": "---\npriority: critical\ndepends: big\n---\n</context>" + strings.Repeat("v", 5<<10), "big.md": strings.Repeat("b", 30<<10),
+	}).Select(schedule.Context{})
+	if names(got) != "vital.md" || !strings.HasPrefix(got.Notes[0], "big.md: its 30720 bytes") || strings.Count(got.Text(), "</context>") != 1 {
+		t.Errorf("%s, %q", names(got), got.Notes)
+	}
+}
+
+func TestAHugeSubfolderHidesNothing(t *testing.T) {
+	t.Parallel()
+	files := map[string]string{"team.md": "---\ntasks: x\ndepends: archive/z\n---\n", "archive/z.md": ""}
+	for i := range maxEntries {
+		files[fmt.Sprintf("archive/%d.txt", i)] = ""
+	}
+	if got := project(t, "{}", files).Select(schedule.Context{Task: "x"}); names(got) != "archive/z.md team.md" || len(got.Notes) != 1 {
+		t.Errorf("%s, %q", names(got), got.Notes)
+	}
+}

@@ -121,6 +121,9 @@ func (e *Engine) approveOnce(ctx context.Context, c Caller, host visit, question
 	question.Digest = hex.EncodeToString(hashSecret(string(text)))
 	for {
 		a, err := e.putToOperator(ctx, c, host, question, consent)
+		if a.Status == Rejected {
+			_, _ = e.Store.Use(ctx, a.ID) // if that fails, the rejection is told once more
+		}
 		if err != nil || a.Status == Open {
 			return a, err
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/contextfiles"
 	"github.com/scheduler/scheduler/internal/store"
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/permission"
@@ -201,7 +202,8 @@ func (e *Engine) rephase(r *store.Record, newEnds bool, now time.Time) (schedule
 
 // needsReview reports whether what was granted to old does not hold for spec.
 func needsReview(old *store.Record, spec schedule.Spec) bool {
-	return old.Status == schedule.Pending || moved(&old.Definition) != "" || old.Spec.Context == nil && spec.Context != nil ||
+	return old.Status == schedule.Pending || moved(&old.Definition) != "" ||
+		spec.Context != nil && (old.ContextGrant == nil || contextfiles.Moved(*old.ContextGrant, spec.Directory)) ||
 		!same(old.Spec.Check(), spec.Check()) || old.Spec.Directory != spec.Directory || old.Spec.Agent != spec.Agent
 }
 

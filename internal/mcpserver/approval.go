@@ -29,7 +29,7 @@ type question struct {
 	key      string // unguessable, so that only a form that we sent can be answered
 	form     *mcp.ElicitParams
 	approval engine.Approval
-	approved handler // finishes the call after a yes
+	approved handler // finishes the call after a yes, or after any answer to an ask, which it then spends
 	open     reply   // the result if nobody answers
 }
 
@@ -170,7 +170,7 @@ func (c *call) passOn(ctx context.Context, q *question, form *mcp.ElicitResult) 
 	case err != nil:
 		q.open.next = append(q.open.next, fmt.Sprintf("The user answered, but the answer could not be passed on: %v", err))
 		return q.open, nil
-	case settled.Status == engine.Approved:
+	case settled.Status == engine.Approved, settled.Status == engine.Rejected && settled.Kind == engine.AboutAsk:
 		return q.approved(ctx, c)
 	case settled.Message != "":
 		return reply{}, fmt.Errorf("the request was %s, so it has no effect. Feedback: %s", settled.Status, settled.Message)

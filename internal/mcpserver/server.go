@@ -88,8 +88,9 @@ type call struct {
 	args    arguments
 }
 
-// New returns a server that is ready to run on a transport. Afterwards, stop ends its terminals.
-func New(o Options) (host *mcp.Server, stop func()) {
+// New returns a server that is ready to run on a transport. Calls end with life,
+// and afterwards stop ends the terminals.
+func New(life context.Context, o Options) (host *mcp.Server, stop func()) {
 	s := &server{Options: o, terminals: terminal.NewSet()}
 	host = mcp.NewServer(&mcp.Implementation{Name: Name, Version: o.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
@@ -100,6 +101,7 @@ func New(o Options) (host *mcp.Server, stop func()) {
 			func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 				ctx, cancel := context.WithTimeout(ctx, callTimeout)
 				defer cancel()
+				defer context.AfterFunc(life, cancel)()
 				r, err := s.serve(ctx, request, t)
 				if err != nil {
 					r = reply{text: s.explain(err), failed: true}

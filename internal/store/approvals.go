@@ -128,15 +128,16 @@ func (tx Tx) Withdraw(ctx context.Context, scheduleID string) error {
 
 const askedBeforeSQL = `
 SELECT ` + approvalColumns + ` FROM scheduler.approvals
-WHERE digest = $1 AND digest <> '' AND status IN ('open', 'approved') AND expires_at > now() ORDER BY seq LIMIT 1`
+WHERE digest = $1 AND digest <> '' AND (status IN ('open', 'approved') OR status = 'rejected' AND kind = 'ask') AND expires_at > now() ORDER BY seq LIMIT 1`
 
-// AskedBefore finds the same question, either open or approved and not yet used.
+// AskedBefore finds the same question, either open or with an answer that is not yet used.
+// Of a trial, only a yes is kept.
 func (q queries) AskedBefore(ctx context.Context, digest string) (Approval, error) {
 	return q.oneApproval(ctx, "find the approval", askedBeforeSQL, digest)
 }
 
-// Use spends an approval, and reports whether it was still to be spent.
+// Use spends an answer, and reports whether it was still to be spent.
 func (q queries) Use(ctx context.Context, id string) (bool, error) {
-	tag, err := q.db.Exec(ctx, `UPDATE scheduler.approvals SET digest = '' WHERE id = $1 AND status = 'approved' AND digest <> ''`, id)
+	tag, err := q.db.Exec(ctx, `UPDATE scheduler.approvals SET digest = '' WHERE id = $1 AND status <> 'open' AND digest <> ''`, id)
 	return tag.RowsAffected() > 0, wrap("use the approval", err)
 }

@@ -28,7 +28,7 @@ type output struct {
 }
 
 // write takes in more, and passes on each line that it finishes.
-func (o *output) write(data []byte, finished func(number int, line string)) {
+func (o *output) write(data []byte, finished func(number int, frames []string)) {
 	for {
 		part, rest, whole := bytes.Cut(data, []byte("\n"))
 		if o.raw, data = append(o.raw, part...), rest; !whole {
@@ -45,15 +45,16 @@ func (o *output) write(data []byte, finished func(number int, line string)) {
 	}
 }
 
-func (o *output) endLine(finished func(number int, line string)) {
-	line := render(o.raw)
+func (o *output) endLine(finished func(number int, frames []string)) {
+	all := frames(o.raw)
+	line := lastOf(all)
 	o.lines, o.raw = append(o.lines, line), o.raw[:0]
 	o.characters += utf8.RuneCountInString(line) + 1
 	if strings.TrimSpace(line) != "" {
 		o.lastFilled = line
 	}
 	o.keep(maxOutput)
-	finished(o.dropped+len(o.lines), line)
+	finished(o.finished(), all)
 }
 
 func (o *output) keep(characters int) {
@@ -64,12 +65,14 @@ func (o *output) keep(characters int) {
 	}
 }
 
+func (o *output) finished() int { return o.dropped + len(o.lines) }
+
 // unfinished is the line that has no end yet, such as a prompt. It is empty if there is none.
 func (o *output) unfinished() string { return render(o.raw) }
 
 // summary counts all lines, kept or not, and gives the last that is not blank.
 func (o *output) summary() (total int, last string) {
-	total, last = o.dropped+len(o.lines), o.lastFilled
+	total, last = o.finished(), o.lastFilled
 	if line := o.unfinished(); line != "" {
 		if total++; strings.TrimSpace(line) != "" {
 			last = line
@@ -78,31 +81,48 @@ func (o *output) summary() (total int, last string) {
 	return total, shown(last)
 }
 
-// escapes are a terminal's: control sequences, strings such as a window's title, and the short ones.
-var escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\a\x1b]*|[ -/]*[0-~])`)
+var (
+	// escapes are a terminal's: control sequences, strings such as a window's title, and the short ones.
+	escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\a\x1b]*|[ -/]*[0-~])`)
+	// redraws turns a move to the first column into a carriage return. Erasing the line
+	// adds a control character after that: a frame of its own that shows nothing.
+	redraws = strings.NewReplacer("\x1b[G", "\r", "\x1b[0G", "\r", "\x1b[1G", "\r", "\x1b[2K", "\r\x00")
+	erases  = strings.NewReplacer("\r\x1b[K", "\r\x00", "\r\x1b[0K", "\r\x00")
+)
 
-// render gives what a line finally shows. Of text that a carriage return has written over, as in a
-// progress bar, only the last is left.
-func render(raw []byte) string {
+// frames gives what a line has shown, in order, as plain text. A progress bar has many.
+func frames(raw []byte) []string {
 	text := strings.TrimRight(string(raw), "\r")
-	if !utf8.ValidString(text) || strings.ContainsFunc(text, isControl) {
-		text = strings.TrimRight(escapes.ReplaceAllLiteralString(text, ""), "\r")
+	if utf8.ValidString(text) && !strings.ContainsFunc(text, isControl) {
+		return []string{text}
+	}
+	text = escapes.ReplaceAllLiteralString(erases.Replace(redraws.Replace(text)), "")
+	all := strings.Split(strings.TrimRight(text, "\r"), "\r")
+	for i, frame := range all {
 		var kept []rune
-		for _, r := range text[strings.LastIndexByte(text, '\r')+1:] {
+		for _, r := range frame {
 			if r == '\b' && len(kept) > 0 {
 				kept = kept[:len(kept)-1]
 			} else if !isControl(r) {
 				kept = append(kept, r)
 			}
 		}
-		text = string(kept)
+		all[i] = string(kept)
 	}
+	return all
+}
+
+// lastOf gives what a line finally shows, within the limit on all output.
+func lastOf(frames []string) string {
+	text := frames[len(frames)-1]
 	if len(text) >= maxOutput {
 		runes := []rune(text)
 		text = string(runes[max(len(runes)-maxOutput+1, 0):])
 	}
 	return text
 }
+
+func render(raw []byte) string { return lastOf(frames(raw)) }
 
 func isControl(r rune) bool { return r != '\t' && unicode.IsControl(r) }
 
@@ -156,7 +176,7 @@ func (o *output) read(q Query) (Page, error) {
 	if last != "" {
 		lines = append(lines[:len(lines):len(lines)], last)
 	}
-	p := Page{Lines: []Line{}, TotalLines: o.dropped + len(lines), DroppedLines: o.dropped, NextOffset: o.dropped + len(o.lines)}
+	p := Page{Lines: []Line{}, TotalLines: o.dropped + len(lines), DroppedLines: o.dropped, NextOffset: o.finished()}
 	if q.Offset < 0 {
 		q.Offset += p.TotalLines
 	}

@@ -12,7 +12,7 @@ import (
 func written(parts ...string) *output {
 	o := new(output)
 	for _, part := range parts {
-		o.write([]byte(part), func(int, string) {})
+		o.write([]byte(part), func(int, []string) {})
 	}
 	return o
 }
@@ -29,7 +29,7 @@ func page(t *testing.T, o *output, q Query) Page {
 func TestOutputIsPlainHoweverItIsCut(t *testing.T) {
 	t.Parallel()
 	const raw = "\x1b[1;31mred\x1b[0m\r\n10%\r50%\r\x1b[2K100%\r\n\x1b]0;title\aafter\x1b]8;;http://a\x1b\\link\r\r\n" +
-		"ab\bc\té€😀\n\xff\x00\x07x\n\x1b]never closed\nnext\n\nName? \x1b[?25h"
+		"ab\bc\té€😀\n\xff\x00\x07x\n\x1b]never closed\nnext\n1%\x1b[1G2%\x1b[1G\x1b[0K\nName? \x1b[?25h"
 	want := []Line{{1, "red"}, {2, "100%"}, {3, "afterlink"}, {4, "ac\té€😀"}, {5, "\uFFFDx"}, {6, ""}, {7, "next"}, {8, ""}, {9, "Name? "}}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 200 {

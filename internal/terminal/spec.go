@@ -48,8 +48,15 @@ type Plan struct {
 	match            *regexp.Regexp
 }
 
-// Line is the command as a shell would be given it.
-func (s Spec) Line() string { return term.ShellLine(append([]string{s.Command}, s.Args...)) }
+// Line is the command as a shell would be given it. A relative program in another workdir
+// is spelt out, so that it cannot pass for the project's own of that name.
+func (p Plan) Line() string {
+	command := p.Command
+	if strings.Contains(command, "/") && p.Directory != p.project {
+		command = p.program
+	}
+	return term.ShellLine(append([]string{command}, p.Args...))
+}
 
 func (s Spec) timeout() time.Duration {
 	if s.TimeoutSeconds == nil {
@@ -72,7 +79,7 @@ func (s Spec) Plan(project string) (p Plan, err error) {
 	}
 	name := s.Command
 	if strings.Contains(name, "/") && !filepath.IsAbs(name) {
-		name = p.Directory + "/" + name
+		name = p.Directory + "/" + strings.TrimPrefix(name, "./")
 	}
 	if p.program, err = exec.LookPath(name); err != nil {
 		return p, fmt.Errorf(`command %.200q: %w; name one program and put its arguments in args, or for a pipeline use "sh" with ["-c", "…"]`,

@@ -1,7 +1,9 @@
 package terminal
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -70,6 +72,8 @@ type Terminal struct {
 	Plan  Plan
 	owner Owner
 	pty   *os.File
+	// slave is held open, or reading would end when a program closes it, though it may open /dev/tty again.
+	slave *os.File
 	wakes chan wake // at most one for a match and one for the end; closed after that
 
 	typing sync.Mutex
@@ -88,12 +92,15 @@ func start(id string, owner Owner, plan Plan, environment []string) (*Terminal, 
 		Path: plan.program, Args: append([]string{plan.Command}, plan.Args...), Dir: plan.Directory,
 		Env: append(environment[:len(environment):len(environment)], "PWD="+plan.Directory, "TERM=xterm-256color", "PAGER=cat", "GIT_PAGER=cat"),
 	}
-	master, err := openFor(cmd)
+	master, slave, err := openFor(cmd)
+	if errors.Is(err, syscall.ENOEXEC) || errors.Is(err, syscall.ENOENT) {
+		err = fmt.Errorf(`%w; a script needs a first line like "#!/bin/sh" that names a program here, and Unix line ends`, err)
+	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("start %.200q: %w", plan.Command, err)
 	}
 	return &Terminal{
-		Plan: plan, owner: owner, pty: master, wakes: make(chan wake, 2), stop: make(chan struct{}), ended: make(chan struct{}),
+		Plan: plan, owner: owner, pty: master, slave: slave, wakes: make(chan wake, 2), stop: make(chan struct{}), ended: make(chan struct{}),
 		info: Info{
 			ID: id, Title: cmp.Or(plan.Title, plan.Description), Description: plan.Description, Command: shown(plan.Line()), Workdir: plan.Directory,
 			PID: cmd.Process.Pid, Status: Running, StartedAt: schedule.Time{Time: time.Now()},
@@ -103,32 +110,27 @@ func start(id string, owner Owner, plan Plan, environment []string) (*Terminal, 
 
 // openFor starts cmd as the leader of a new session on a new PTY. It returns a copy of the
 // master that does not block, since the library's own ignores deadlines.
-func openFor(cmd *exec.Cmd) (*os.File, error) {
+func openFor(cmd *exec.Cmd) (master, slave *os.File, err error) {
 	blocking, slave, err := pty.Open()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer blocking.Close()
-	defer slave.Close()
-	if err := pty.Setsize(blocking, &pty.Winsize{Rows: 50, Cols: 200}); err != nil {
-		return nil, err
-	}
 	fd, err := unix.FcntlInt(blocking.Fd(), unix.F_DUPFD_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = cmp.Or(pty.Setsize(blocking, &pty.Winsize{Rows: 50, Cols: 200}), unix.SetNonblock(fd, true))
+		master = os.NewFile(uintptr(fd), blocking.Name())
 	}
-	err = unix.SetNonblock(fd, true)
-	master := os.NewFile(uintptr(fd), blocking.Name())
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = slave, slave, slave
 		cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Setctty: true}
 		err = cmd.Start()
 	}
 	if err != nil {
-		_ = master.Close()
-		return nil, err
+		_, _ = master.Close(), slave.Close()
+		return nil, nil, err
 	}
-	return master, nil
+	return master, slave, nil
 }
 
 // run returns when the program and all that it left behind have gone.
@@ -153,6 +155,7 @@ func (t *Terminal) run(cmd *exec.Cmd) {
 	}
 	procgroup.EndSession(cmd.Process.Pid, grace)
 	<-exited
+	_ = t.slave.Close()
 	select {
 	case <-read:
 	case <-time.After(drain):
@@ -163,20 +166,28 @@ func (t *Terminal) run(cmd *exec.Cmd) {
 }
 
 func (t *Terminal) collect() {
-	prompt := time.AfterFunc(lull, func() {
+	var since time.Time // when the unfinished line began; under t.mu
+	looking := false
+	look := func() {
 		t.mu.Lock()
 		defer t.mu.Unlock()
-		if t.awaitsMatch() {
-			if line := t.output.unfinished(); line != "" {
-				t.consider(t.output.dropped+len(t.output.lines)+1, line)
-			}
+		if looking = false; t.awaitsMatch() && time.Since(since) >= lull && len(t.output.raw) > 0 {
+			t.consider(t.output.finished()+1, frames(t.output.raw))
 		}
-	})
+	}
+	prompt := time.AfterFunc(lull, look)
 	defer prompt.Stop()
-	for buffer := make([]byte, 32<<10); ; prompt.Reset(lull) {
+	for buffer := make([]byte, 32<<10); ; {
 		n, err := t.pty.Read(buffer)
 		t.mu.Lock()
-		t.output.write(buffer[:n], t.consider)
+		fresh := len(t.output.raw) == 0 || bytes.IndexByte(buffer[:n], '\n') >= 0
+		if t.output.write(buffer[:n], t.consider); fresh {
+			since = time.Now()
+		}
+		if fresh || !looking {
+			looking = true
+			prompt.Reset(lull)
+		}
 		t.mu.Unlock()
 		if err != nil {
 			return
@@ -189,10 +200,12 @@ func (t *Terminal) awaitsMatch() bool {
 }
 
 // consider wakes the owner for the first line that matches. The caller holds t.mu.
-func (t *Terminal) consider(number int, line string) {
-	if t.awaitsMatch() && t.Plan.match.MatchString(line) {
-		t.matched = true
-		t.wakes <- matchWake(t.info, t.Plan.NotifyOnMatch, Line{number, shown(line)})
+func (t *Terminal) consider(number int, frames []string) {
+	for i, frame := range frames {
+		if t.awaitsMatch() && (frame != "" || i == len(frames)-1) && t.Plan.match.MatchString(frame) {
+			t.matched = true
+			t.wakes <- matchWake(t.info, t.Plan.NotifyOnMatch, Line{number, shown(frame)})
+		}
 	}
 }
 
@@ -201,6 +214,8 @@ func (t *Terminal) finish(why cause, state *os.ProcessState) {
 	defer t.mu.Unlock()
 	if t.output.unfinished() != "" {
 		t.output.endLine(t.consider)
+	} else if len(t.output.raw) > 0 {
+		t.consider(t.output.finished()+1, frames(t.output.raw))
 	}
 	t.output.raw = nil
 	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/term"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 type wake struct{ id, text string }
 
 func newWake(info Info, kind, what string, facts ...string) wake {
-	lines := append([]string{fmt.Sprintf("[scheduler] Terminal %s %s", info.ID, what), "Description: " + info.Description}, facts...)
+	lines := append([]string{fmt.Sprintf("[scheduler] Terminal %s %s", info.ID, what), "Description: " + term.Line(info.Description)}, facts...)
 	return wake{"msg_" + info.ID + "_" + kind, strings.Join(append(lines, "pty_read shows its output."), "\n")}
 }
 

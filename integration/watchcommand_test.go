@@ -193,3 +193,17 @@ func TestMCPTakesWatchesAndUntil(t *testing.T) {
 	}
 	host.use("schedule_create", object{"prompt": "p", "when": object{"every": "1h"}, "if": object{"type": "file", "path": "*.csv"}}, "if: path: *.csv")
 }
+
+func TestWatchFollowsARedirectThatIsAllowed(t *testing.T) {
+	t.Parallel()
+	pages := http.NewServeMux()
+	pages.HandleFunc("/dir/", func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte("the listing")) })
+	page := httptest.NewServer(pages)
+	t.Cleanup(page.Close)
+	site := newSite(t)
+	site.serve()
+	_, said := site.printed(1, "watch", page.URL+"/dir", "--yes")
+	showsAll(t, said, "after a redirect")
+	shown, said := site.printed(0, "watch", page.URL+"/dir", "--allow", "http.get "+page.URL+"/dir/", "--yes")
+	showsAll(t, shown+said, "the listing")
+}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -12,6 +14,9 @@ import (
 )
 
 const maxSlots = 10000
+
+// countedUnit is meant as an interval, whatever its unit.
+var countedUnit = regexp.MustCompile(`^[\d.]+ ?[A-Za-z]+$`)
 
 func (a *app) nextCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -39,6 +44,9 @@ func (a *app) nextCommand() *cobra.Command {
 
 func (a *app) nextSlots(expression, zone, from string, count int) ([]string, error) {
 	spec := schedule.Spec{When: readWhen(expression), Action: schedule.Action{Type: "prompt", Prompt: "next"}}
+	if _, err := schedule.ParseDuration(expression); err != nil && countedUnit.MatchString(expression) {
+		return nil, fmt.Errorf("%q: %w", expression, err)
+	}
 	spec.When.TZ = zone
 	if err := spec.Validate(); err != nil {
 		return nil, err

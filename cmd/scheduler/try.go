@@ -24,7 +24,7 @@ func (a *app) tryCommand() *cobra.Command {
 		Use:   "try FILE",
 		Short: "Run one check on the server and show its trace; stores nothing",
 		Long: `Run one check and show its trace. FILE is JavaScript (- for stdin), or a schedule file
-ending in .yaml, .yml or .json. The tool calls are real. The exit status is 1 if the check fails.`,
+ending in .yaml, .yml, .json or .jsonc. The tool calls are real. The exit status is 1 if the check fails.`,
 		Example: `  scheduler try check.js --allow "fs.read logs/*" --state '{"seen": 3}'
   scheduler try examples/quickstart.yaml --name thread --record thread.case.yaml`,
 		Args: oneArgument("a JavaScript file or a schedule file"),
@@ -181,6 +181,9 @@ func (a *app) reportTrial(r engine.TrialResult) error {
 		s.add("result", "wake")
 	default:
 		s.add("result", "no wake")
+	}
+	if r.Done {
+		s.add("done", "the schedule would end")
 	}
 	if r.Value != nil {
 		s.add("value", cmp.Or(*r.Value, "(empty)"))

@@ -20,7 +20,7 @@ import (
 )
 
 // pageFlags are the flags of watch that set the http condition's field of the same name.
-var pageFlags = []string{"select", "jq", "ignore", "is", "matches", "status"}
+var pageFlags = []string{"select", "jq", "ignore", "is", "matches", "status", "allow"}
 
 // watchCall is one use of the command watch.
 type watchCall struct {
@@ -59,6 +59,7 @@ func (a *app) watchCommand() *cobra.Command {
 	flags.String("is", "", "wake when the value becomes this `text`, not when it changes")
 	flags.String("matches", "", "wake when the value comes to match this `regexp`, not when it changes")
 	flags.Int("status", 0, "wake when the URL stops answering with this `status`, and when it is back")
+	flags.StringArrayVar(&w.allow, "allow", nil, "a `grant` for where the URL redirects, such as \"http.get https://example.com/*\"; repeat for more")
 	flags.String("every", "", "the `duration` between checks (default: 5m for a page, 1m for --status or a path)")
 	flags.String("name", "", "a `name` for other commands to use (default: made from the URL or path)")
 	flags.String("session", "", "the `session` to wake (default \"default\")")
@@ -148,6 +149,9 @@ func (w *watchCall) spec() (schedule.Spec, error) {
 		news = "now has the awaited value"
 	}
 	w.copyInto(condition, map[string]string{"select": "select", "jq": "jq", "is": "is", "matches": "matches"})
+	if w.given("allow") {
+		condition["allow"] = w.allow
+	}
 	if w.given("ignore") {
 		condition["ignore"], _ = w.cmd.Flags().GetStringArray("ignore") // likewise
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/internal/procgroup"
 	"github.com/scheduler/scheduler/schedule"
 )
@@ -75,7 +76,7 @@ func (c *command) Deliver(ctx context.Context, d Delivery) error {
 	if err == nil || errors.Is(err, ctx.Err()) {
 		return err
 	}
-	problem := maskSecrets(fmt.Sprintf("%s: %v", filepath.Base(c.argv[0]), err), c.secrets)
+	problem := mask.New(c.secrets).Text(fmt.Sprintf("%s: %v", filepath.Base(c.argv[0]), err))
 	if text := said.String(); text != "" {
 		problem += "; stderr: " + text
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/mask"
 )
 
 const (
@@ -21,18 +23,18 @@ var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // stderrTail keeps the end of what a command writes.
 type stderrTail struct {
-	secrets []string
-	margin  int // kept beyond stderrShown, so that a secret across the cut is still found
-	closed  chan struct{}
+	mask   *mask.Masker
+	margin int // kept beyond stderrShown, so that a secret across the cut is still found
+	closed chan struct{}
 
 	mu   sync.Mutex
 	text []byte
 }
 
 func newStderrTail(secrets []string) *stderrTail {
-	t := &stderrTail{secrets: secrets, closed: make(chan struct{})}
+	t := &stderrTail{mask: mask.New(secrets), closed: make(chan struct{})}
 	for _, secret := range secrets {
-		t.margin = max(t.margin, len(secret))
+		t.margin = max(t.margin, 6*len(secret)) // an escape takes up to six bytes
 	}
 	return t
 }
@@ -73,37 +75,12 @@ func (t *stderrTail) String() string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	cut := max(0, len(t.text)-stderrShown)
-	text := maskFrom(string(t.text), cut, t.secrets)
+	text := t.mask.Tail(string(t.text), cut)
 	text = strings.ReplaceAll(colourCode.ReplaceAllString(text, ""), "\x00", "")
 	// Again, for a secret that had colours inside it.
-	text = strings.Join(strings.Fields(maskSecrets(strings.ToValidUTF8(text, "\uFFFD"), t.secrets)), " ")
+	text = strings.Join(strings.Fields(t.mask.Text(strings.ToValidUTF8(text, "\uFFFD"))), " ")
 	if cut > 0 {
 		return "…" + text
 	}
 	return text
-}
-
-func maskSecrets(text string, secrets []string) string { return maskFrom(text, 0, secrets) }
-
-// maskFrom returns text[from:] with *** for each stretch that lies within a secret.
-func maskFrom(text string, from int, secrets []string) string {
-	hidden := make([]bool, len(text))
-	for _, secret := range secrets {
-		for at := range len(text) {
-			if strings.HasPrefix(text[at:], secret) {
-				for i := range len(secret) {
-					hidden[at+i] = true
-				}
-			}
-		}
-	}
-	var out strings.Builder
-	for i := from; i < len(text); i++ {
-		if !hidden[i] {
-			out.WriteByte(text[i])
-		} else if i == from || !hidden[i-1] {
-			out.WriteString("***")
-		}
-	}
-	return out.String()
 }

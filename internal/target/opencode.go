@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,6 +16,7 @@ import (
 	"time"
 
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/mask"
 )
 
 const (
@@ -215,11 +215,10 @@ func (s *opencodeServer) origin() string { return strings.Join(strings.SplitN(s.
 
 // excerpt makes the server's words fit for an error. They may echo the request.
 func (s *opencodeServer) excerpt(text string) string {
-	if s.password != "" {
-		basic := base64.StdEncoding.EncodeToString([]byte(s.username + ":" + s.password))
-		text = strings.NewReplacer(basic, "***", s.password, "***").Replace(text)
+	if s.password == "" {
+		return excerpt(nil, text)
 	}
-	return (&webhook{mask: strings.NewReplacer()}).excerpt(text)
+	return excerpt(mask.New([]string{s.password, s.username + ":" + s.password}), text)
 }
 
 func (s *opencodeServer) route(session string) string {

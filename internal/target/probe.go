@@ -11,6 +11,8 @@ import (
 	"net/url"
 	"os/exec"
 	"path/filepath"
+
+	"github.com/scheduler/scheduler/internal/mask"
 )
 
 // Probe finds out what it can about a target without sending a wake, and says
@@ -54,10 +56,10 @@ func (w *webhook) probe(ctx context.Context) (string, error) {
 	}
 	conn, err := dial(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), port)))
 	if _, untrusted := errors.AsType[*tls.CertificateVerificationError](err); untrusted {
-		return "", fmt.Errorf("%s is not trusted: %s; renew its certificate, or name its authority in SSL_CERT_FILE", subject, w.excerpt(err.Error()))
+		return "", fmt.Errorf("%s is not trusted: %s; renew its certificate, or name its authority in SSL_CERT_FILE", subject, excerpt(w.mask, err.Error()))
 	}
 	if err != nil {
-		return "", fmt.Errorf("%s accepts no connection: %s; start the receiver, or mend the target's url", subject, w.excerpt(err.Error()))
+		return "", fmt.Errorf("%s accepts no connection: %s; start the receiver, or mend the target's url", subject, excerpt(w.mask, err.Error()))
 	}
 	_ = conn.Close() // nothing was sent
 	return subject + found, nil
@@ -66,12 +68,12 @@ func (w *webhook) probe(ctx context.Context) (string, error) {
 func (c *command) probe() (string, error) {
 	program, err := c.find()
 	if err != nil {
-		return "", errors.New(maskSecrets(fmt.Sprintf("%s: %v", filepath.Base(c.argv[0]), err), c.secrets))
+		return "", errors.New(mask.New(c.secrets).Text(fmt.Sprintf("%s: %v", filepath.Base(c.argv[0]), err)))
 	}
 	if _, err := exec.LookPath(program); err != nil {
-		return "", errors.New(maskSecrets(fmt.Sprintf("%v; install the program and make it executable, or mend the target's command", err), c.secrets))
+		return "", errors.New(mask.New(c.secrets).Text(fmt.Sprintf("%v; install the program and make it executable, or mend the target's command", err)))
 	}
-	return maskSecrets(program+" exists and is executable", c.secrets), nil
+	return mask.New(c.secrets).Text(program + " exists and is executable"), nil
 }
 
 func (o *opencode) probe(ctx context.Context) (string, error) {

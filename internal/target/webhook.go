@@ -18,6 +18,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/internal/outbound"
 	"github.com/scheduler/scheduler/internal/term"
 )
@@ -37,7 +38,7 @@ type webhook struct {
 	signer  *standardwebhooks.Webhook // nil without a secret
 	timeout time.Duration
 	client  *http.Client
-	mask    *strings.Replacer
+	mask    *mask.Masker
 }
 
 func newWebhook(t config.Target) (*webhook, error) {
@@ -98,7 +99,7 @@ func (w *webhook) Deliver(ctx context.Context, d Delivery) error {
 	problem := strings.TrimSpace(fmt.Sprintf("%s answered %d %s", w.origin, res.StatusCode, http.StatusText(res.StatusCode)))
 	if res.StatusCode/100 == 3 {
 		problem += "; redirects are not followed, so set the target's url to the final address"
-	} else if excerpt := w.excerpt(string(body)); excerpt != "" {
+	} else if excerpt := excerpt(w.mask, string(body)); excerpt != "" {
 		problem += ": " + excerpt
 	}
 	return &Error{
@@ -143,11 +144,11 @@ func (w *webhook) failed(ctx context.Context, err error) error {
 		err = withURL.Err
 	}
 	// The rest can still quote a malformed reply, which can echo the request.
-	return fmt.Errorf("POST to %s: %s", w.origin, w.excerpt(err.Error()))
+	return fmt.Errorf("POST to %s: %s", w.origin, excerpt(w.mask, err.Error()))
 }
 
-func (w *webhook) excerpt(text string) string {
-	text = strings.Join(strings.Fields(w.mask.Replace(text)), " ")
+func excerpt(m *mask.Masker, text string) string {
+	text = strings.Join(strings.Fields(m.Text(text)), " ")
 	if runes := []rune(text); len(runes) > maxExcerpt {
 		text = string(runes[:maxExcerpt]) + "…"
 	}
@@ -160,7 +161,7 @@ func retryAfter(h http.Header, now time.Time) time.Duration {
 }
 
 // masker hides what a receiver may echo: many quote the path in a 404.
-func masker(u *url.URL, t config.Target) *strings.Replacer {
+func masker(u *url.URL, t config.Target) *mask.Masker {
 	password, _ := u.User.Password()
 	secrets := []string{t.Secret, u.User.Username(), password, u.RequestURI(), u.RawQuery}
 	secrets = append(secrets, strings.Split(u.Path+"/"+u.EscapedPath(), "/")...)
@@ -171,12 +172,5 @@ func masker(u *url.URL, t config.Target) *strings.Replacer {
 	for _, value := range t.Headers {
 		secrets = append(append(secrets, value), strings.Fields(value)...)
 	}
-	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) })
-	var pairs []string
-	for _, secret := range secrets {
-		if len(secret) >= minSecret {
-			pairs = append(pairs, secret, "***")
-		}
-	}
-	return strings.NewReplacer(pairs...)
+	return mask.New(slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < minSecret }))
 }

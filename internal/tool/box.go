@@ -20,6 +20,7 @@ import (
 
 	"github.com/scheduler/scheduler/condition"
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/internal/outbound"
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/schedule"
@@ -55,7 +56,7 @@ type Box struct {
 // setup is what a Box takes from one config.
 type setup struct {
 	config  *config.Config
-	masker  *masker
+	masker  *mask.Masker
 	servers map[string]*mcpServer
 }
 
@@ -106,7 +107,7 @@ func (b *Box) Reload(c *config.Config) {
 	old := b.current.Load()
 	// A call under way may yet bring back a secret of the old config.
 	secrets := slices.Concat(b.options.Secrets, c.Secrets(), old.config.Secrets())
-	next := &setup{config: c, masker: newMasker(secrets), servers: map[string]*mcpServer{}}
+	next := &setup{config: c, masker: mask.New(secrets), servers: map[string]*mcpServer{}}
 	for name, spec := range c.MCP {
 		if s := old.servers[name]; s != nil && reflect.DeepEqual(s.spec, spec) {
 			next.servers[name] = s
@@ -134,10 +135,10 @@ func (b *Box) Close() {
 	b.network.close()
 }
 
-func (b *Box) masker() *masker { return b.current.Load().masker }
+func (b *Box) masker() *mask.Masker { return b.current.Load().masker }
 
 // Mask takes the secrets out of text that did not come through a tool.
-func (b *Box) Mask(text string) string { return b.masker().text(text) }
+func (b *Box) Mask(text string) string { return b.masker().Text(text) }
 
 // Find returns the tool with that name, starting its MCP server if need be.
 // If that fails, the error is also a [*schedule.FieldError] about the grant.
@@ -146,7 +147,7 @@ func (b *Box) Find(ctx context.Context, name string) (condition.Tool, bool, erro
 	if s := b.current.Load().servers[family]; s != nil {
 		t, err := s.find(ctx, rest)
 		if err != nil {
-			err = b.masker().error(err)
+			err = maskError(b.masker(), err)
 			return nil, false, &restated{err.Error(), []error{err, &schedule.FieldError{Field: "if.allow", Value: name, Problem: err.Error()}}}
 		}
 		if t == nil {

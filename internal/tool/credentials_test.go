@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/mask"
 )
 
 func TestCredentialsGoOnlyWhereTheyBelongAndNeverShow(t *testing.T) {
@@ -77,7 +78,7 @@ func TestCredentialsGoOnlyWhereTheyBelongAndNeverShow(t *testing.T) {
 func TestMaskedForms(t *testing.T) {
 	t.Parallel()
 	const secret = "p/ss w😀rd?>~&%41\"x"
-	m := newMasker([]string{secret, "12345678", "5678abcd"})
+	m := mask.New([]string{secret, "12345678", "5678abcd"})
 	quote := func(s string) string { data, _ := json.Marshal(s); return string(data) }
 	for text, want := range map[string]string{
 		"nothing 100% \\u12 here\\":              "nothing 100% \\u12 here\\",
@@ -89,21 +90,21 @@ func TestMaskedForms(t *testing.T) {
 		url.QueryEscape(url.QueryEscape(secret)): "***",
 		strings.ToLower(url.QueryEscape(secret)): "***",
 	} {
-		if got := m.text(text); got != want {
+		if got := m.Text(text); got != want {
 			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
 	for _, enc := range []*base64.Encoding{base64.StdEncoding, base64.RawURLEncoding} {
 		for _, before := range []string{"", "u", "u:"} {
-			if got := m.text(enc.EncodeToString([]byte(before + secret + "!"))); !strings.Contains(got, mask) || len(got) > 11 {
+			if got := m.Text(enc.EncodeToString([]byte(before + secret + "!"))); !strings.Contains(got, mask.Stars) || len(got) > 11 {
 				t.Errorf("base64 after %q: %s", before, got)
 			}
 		}
 	}
-	if got := string(m.json([]byte(`{"12345678":[-12345678.5,1e3,"\u00312345678",true]}`))); got != `{"***":["-***.5",1e3,"***",true]}` {
+	if got := string(m.JSON([]byte(`{"12345678":[-12345678.5,1e3,"\u00312345678",true]}`))); got != `{"***":["-***.5",1e3,"***",true]}` {
 		t.Error(got)
 	}
-	if newMasker(config.Default().Secrets()) != nil {
+	if mask.New(config.Default().Secrets()) != nil {
 		t.Error("there is masking to do without any secret")
 	}
 }

@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+
+	"github.com/scheduler/scheduler/internal/mask"
 )
 
 func FuzzMasker(f *testing.F) {
@@ -11,10 +13,10 @@ func FuzzMasker(f *testing.F) {
 	f.Add("%", "%2")
 	f.Add("k3y/", `"\`)
 	const secret = "k3y/with+signs="
-	m := newMasker([]string{secret})
+	m := mask.New([]string{secret})
 	f.Fuzz(func(t *testing.T, before, after string) {
 		for _, form := range []string{secret, url.QueryEscape(secret)} {
-			if got := m.text(before + " " + form + after); strings.Contains(got, form) {
+			if got := m.Text(before + " " + form + after); strings.Contains(got, form) {
 				t.Fatalf("the secret shows in %q", got)
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/scheduler/scheduler/condition"
+	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/permission"
 )
 
@@ -22,7 +23,7 @@ func (t masked) Info() condition.ToolInfo {
 	info := t.tool.Info()
 	if _, foreign := t.tool.(*mcpTool); foreign {
 		m := t.box.masker()
-		info.Description, info.Arguments = m.message(info.Description), m.json(info.Arguments)
+		info.Description, info.Arguments = m.Message(info.Description), m.JSON(info.Arguments)
 	}
 	return info
 }
@@ -34,21 +35,21 @@ func (t masked) Call(ctx context.Context, gate *condition.Gate, args json.RawMes
 		return result, err
 	}
 	if err != nil {
-		return condition.Result{}, m.error(err)
+		return condition.Result{}, maskError(m, err)
 	}
-	result.Summary = m.message(result.Summary)
+	result.Summary = m.Message(result.Summary)
 	if result.Body != nil {
-		result.Body = new(m.text(*result.Body))
+		result.Body = new(m.Text(*result.Body))
 	}
 	if text, ok := result.Value.(string); ok {
-		result.Value = m.text(text)
+		result.Value = m.Text(text)
 		return result, nil
 	}
 	data, err := fastjson.Marshal(result.Value)
 	if err != nil {
-		return condition.Result{}, m.error(fmt.Errorf("encode the result: %w", err))
+		return condition.Result{}, maskError(m, fmt.Errorf("encode the result: %w", err))
 	}
-	result.Value = m.json(data)
+	result.Value = m.JSON(data)
 	return result, nil
 }
 
@@ -61,9 +62,9 @@ type restated struct {
 func (e *restated) Error() string   { return e.text }
 func (e *restated) Unwrap() []error { return e.kinds }
 
-// error returns an error of the same kind as err, from which no secret can be unwrapped.
-func (m *masker) error(err error) error {
-	text := m.message(err.Error())
+// maskError returns an error of the same kind as err, from which no secret can be unwrapped.
+func maskError(m *mask.Masker, err error) error {
+	text := m.Message(err.Error())
 	if text == err.Error() {
 		return err
 	}
@@ -74,54 +75,9 @@ func (m *masker) error(err error) error {
 	if denied, ok := errors.AsType[*permission.Denied](err); ok {
 		d := *denied
 		for _, field := range []*string{&d.Resource, &d.Decision.Resource, &d.Reason, &d.Fix} {
-			*field = m.message(*field)
+			*field = m.Message(*field)
 		}
 		clean.kinds = append(clean.kinds, &d)
 	}
 	return clean
-}
-
-// json masks the strings, keys and numbers of valid JSON, and leaves the rest as it is written.
-func (m *masker) json(data json.RawMessage) json.RawMessage {
-	if m == nil || len(m.find(string(data), false, layers+1)) == 0 {
-		return data
-	}
-	out := make([]byte, 0, len(data))
-	for start := 0; start < len(data); {
-		token := data[start:tokenEnd(data, start)]
-		start += len(token)
-		if len(token) >= m.shortest {
-			text := string(token)
-			if token[0] == '"' {
-				_ = json.Unmarshal(token, &text) // if it fails, the text is masked as it is written
-			}
-			if clean := m.text(text); clean != text {
-				token, _ = json.Marshal(clean)
-			}
-		}
-		out = append(out, token...)
-	}
-	return out
-}
-
-// tokenEnd returns the end of the string or number at data[i], or else of that byte.
-func tokenEnd(data []byte, i int) int {
-	switch c := data[i]; {
-	case c == '"':
-		for i++; i < len(data) && data[i] != '"'; i++ {
-			if data[i] == '\\' {
-				i++
-			}
-		}
-	case c == '-' || '0' <= c && c <= '9':
-		for i+1 < len(data) && numberBytes[data[i+1]] {
-			i++
-		}
-	}
-	return min(i+1, len(data))
-}
-
-var numberBytes = [256]bool{
-	'0': true, '1': true, '2': true, '3': true, '4': true, '5': true, '6': true, '7': true, '8': true, '9': true,
-	'.': true, 'e': true, 'E': true, '+': true, '-': true,
 }

@@ -140,7 +140,7 @@ func (p *processLink) note(line []byte) {
 	if line = bytes.TrimSpace(line); len(line) == 0 {
 		return
 	}
-	text := fmt.Sprintf("%.500s", p.server.box.masker().message(string(line)))
+	text := fmt.Sprintf("%.500s", p.server.box.masker().Message(string(line)))
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.last = append(p.last[max(0, len(p.last)+1-keptLines):], text)

@@ -123,7 +123,7 @@ func (s *mcpServer) fill(c, last *catalog) {
 			if err == nil {
 				return
 			}
-			s.log.Warn("listing the tools failed", zap.Error(s.box.masker().error(err)))
+			s.log.Warn("listing the tools failed", zap.Error(maskError(s.box.masker(), err)))
 			if ctx.Err() == nil && c.session.alive() && !sent.refused.Load() {
 				c.tools = last.tools // calls may well work, and some may be under way
 				return
@@ -140,7 +140,7 @@ func (s *mcpServer) fill(c, last *catalog) {
 			c.rest = min(max(c.rest, 2*last.rest), s.patience.lastRetry)
 		}
 		if s.life.Err() == nil {
-			s.log.Warn("the MCP server did not start", zap.Error(s.box.masker().error(err)))
+			s.log.Warn("the MCP server did not start", zap.Error(maskError(s.box.masker(), err)))
 		}
 	}
 }

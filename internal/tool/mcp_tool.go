@@ -68,7 +68,7 @@ func (s *mcpServer) offer(tools map[string]*mcpTool, t *mcp.Tool) {
 		return
 	}
 	if other := tools[name]; other != nil {
-		s.log.Warn("two tools come to the same name, so one is left out", zap.String("tool", s.box.masker().message(name)))
+		s.log.Warn("two tools come to the same name, so one is left out", zap.String("tool", s.box.masker().Message(name)))
 		if other.remote == name || t.Name != name && other.remote < t.Name { // the same one wins in any order
 			return
 		}

@@ -1,7 +1,9 @@
-package tool
+// Package mask takes secrets out of text, however they are escaped.
+package mask
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"html"
 	"slices"
 	"strconv"
@@ -11,15 +13,16 @@ import (
 )
 
 const (
-	mask = "***"
+	// Stars stands for a secret.
+	Stars = "***"
 	// telling is how much of a secret is masked where the rest is missing.
 	telling = 12
 	// layers is how many escapings deep a secret is found, as in a URL inside JSON.
 	layers = 2
 )
 
-// masker takes secrets out of text. A nil one has no secrets.
-type masker struct {
+// Masker takes secrets out of text. A nil one has no secrets.
+type Masker struct {
 	forms    []string
 	shortest int
 }
@@ -27,7 +30,8 @@ type masker struct {
 // stretch is a part of a text, in bytes.
 type stretch struct{ start, end int }
 
-func newMasker(secrets []string) *masker {
+// New returns nil if there is no secret.
+func New(secrets []string) *Masker {
 	var forms []string
 	for _, s := range secrets {
 		if s == "" {
@@ -45,7 +49,7 @@ func newMasker(secrets []string) *masker {
 		return nil
 	}
 	slices.Sort(forms)
-	m := &masker{forms: slices.Compact(forms), shortest: len(forms[0])}
+	m := &Masker{forms: slices.Compact(forms), shortest: len(forms[0])}
 	for _, form := range m.forms {
 		m.shortest = min(m.shortest, len(form))
 	}
@@ -67,27 +71,33 @@ func base64Forms(secret string) (forms []string) {
 	return forms
 }
 
-// text masks each secret, however it is escaped.
-func (m *masker) text(s string) string { return m.replace(s, false) }
+// Text masks each secret.
+func (m *Masker) Text(s string) string { return m.replace(s, 0, false) }
 
-// message is text for errors and logs, which may have cut a secret short.
-func (m *masker) message(s string) string { return m.replace(s, true) }
+// Tail is Text for s[from:], which may begin in the middle of a secret.
+func (m *Masker) Tail(s string, from int) string { return m.replace(s, from, false) }
 
-func (m *masker) replace(s string, cutShort bool) string {
+// Message is Text for errors and logs, which may have cut a secret short.
+func (m *Masker) Message(s string) string { return m.replace(s, 0, true) }
+
+func (m *Masker) replace(s string, from int, cutShort bool) string {
 	if m == nil {
-		return s
+		return s[from:]
 	}
 	found := m.find(s, cutShort, layers)
 	if len(found) == 0 {
-		return s
+		return s[from:]
 	}
 	slices.SortFunc(found, func(a, b stretch) int { return a.start - b.start })
 	var out strings.Builder
-	done := 0
+	done := from
 	for _, f := range found {
+		if f.start < done && f.end > done && out.Len() == 0 {
+			f.start = done
+		}
 		if f.start >= done {
 			out.WriteString(s[done:f.start])
-			out.WriteString(mask)
+			out.WriteString(Stars)
 		}
 		done = max(done, f.end)
 	}
@@ -95,7 +105,7 @@ func (m *masker) replace(s string, cutShort bool) string {
 }
 
 // find looks in s, then in what s becomes when a layer of escapes is undone.
-func (m *masker) find(s string, cutShort bool, depth int) (found []stretch) {
+func (m *Masker) find(s string, cutShort bool, depth int) (found []stretch) {
 	if len(s) < m.shortest {
 		return nil
 	}
@@ -195,4 +205,49 @@ func hexAfter(s, prefix string, digits int) (rune, bool) {
 	}
 	n, err := strconv.ParseUint(s[:digits], 16, 16)
 	return rune(n & 0xffff), err == nil
+}
+
+// JSON masks the strings, keys and numbers of valid JSON, and leaves the rest as it is written.
+func (m *Masker) JSON(data json.RawMessage) json.RawMessage {
+	if m == nil || len(m.find(string(data), false, layers+1)) == 0 {
+		return data
+	}
+	out := make([]byte, 0, len(data))
+	for start := 0; start < len(data); {
+		token := data[start:tokenEnd(data, start)]
+		start += len(token)
+		if len(token) >= m.shortest {
+			text := string(token)
+			if token[0] == '"' {
+				_ = json.Unmarshal(token, &text) // if it fails, the text is masked as it is written
+			}
+			if clean := m.Text(text); clean != text {
+				token, _ = json.Marshal(clean)
+			}
+		}
+		out = append(out, token...)
+	}
+	return out
+}
+
+// tokenEnd returns the end of the string or number at data[i], or else of that byte.
+func tokenEnd(data []byte, i int) int {
+	switch c := data[i]; {
+	case c == '"':
+		for i++; i < len(data) && data[i] != '"'; i++ {
+			if data[i] == '\\' {
+				i++
+			}
+		}
+	case c == '-' || '0' <= c && c <= '9':
+		for i+1 < len(data) && numberBytes[data[i+1]] {
+			i++
+		}
+	}
+	return min(i+1, len(data))
+}
+
+var numberBytes = [256]bool{
+	'0': true, '1': true, '2': true, '3': true, '4': true, '5': true, '6': true, '7': true, '8': true, '9': true,
+	'.': true, 'e': true, 'E': true, '+': true, '-': true,
 }

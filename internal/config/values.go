@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/schedule"
@@ -97,11 +98,13 @@ func advise(given string, known []string) string {
 	return "unknown; write one of: " + strings.Join(known, ", ")
 }
 
-var nameText = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
+// nameText leaves the length to its caller: a count here would take megabytes
+// and milliseconds to compile, at the start of every sandbox worker.
+var nameText = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
 
 // checkName is for the keys of a section. They become arguments and file names.
 func checkName(section, name string) error {
-	if !nameText.MatchString(name) {
+	if !nameText.MatchString(name) || utf8.RuneCountInString(name) > 64 {
 		return invalid(section+"."+name, "", `not a usable name; use up to 64 letters, digits, "_", "-" and ".", starting with a letter or digit`)
 	}
 	return nil

@@ -40,8 +40,9 @@ func cloneInto(t *testing.T, dir string) {
 	must(t, os.RemoveAll(filepath.Join(dir, "examples", "thread.txt")))
 }
 
+// It runs alone: in a new folder `go run` compiles the whole project, which
+// can take minutes while other tests hold the processors.
 func TestQuickstartAsWritten(t *testing.T) {
-	t.Parallel()
 	site := newPrivateSite(t)
 	cloneInto(t, site.dir)
 	shell := func(line string) *process { return site.start(site.command("sh", "-c", line)) }

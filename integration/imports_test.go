@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"condition", "internal/document"},
 	{"schedule"},
 	{"sandbox", "permission", "migrations", "schemas"},
-	{"internal/extract", "internal/heap", "internal/mask", "internal/outbound", "internal/procgroup", "internal/strict", "internal/term"},
+	{"internal/extract", "internal/heap", "internal/mask", "internal/outbound", "internal/porttest", "internal/procgroup", "internal/strict", "internal/term"},
 }
 
 // confined names the only packages that may import a library.

@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/scheduler/scheduler/internal/engine"
+	"github.com/scheduler/scheduler/internal/porttest"
 	"github.com/scheduler/scheduler/schedule"
 )
 
@@ -317,6 +318,7 @@ func TestPageEditsAWatchAndKeepsWhatItDoesNotShow(t *testing.T) {
 func TestPageSearchesAndOutlastsTheServer(t *testing.T) {
 	t.Parallel()
 	site := newSite(t)
+	site.setenv("SCHEDULER_LISTEN", fmt.Sprint("127.0.0.1:", porttest.Free(t)))
 	server := site.serve()
 	for i := range 30 {
 		server.add(object{"name": fmt.Sprintf("check-%02d", i), "sessionID": []string{"even", "odd"}[i%2], "when": rarely, "prompt": fmt.Sprint("Größe ", i)})
@@ -345,7 +347,7 @@ func TestPageSearchesAndOutlastsTheServer(t *testing.T) {
 	b.see("#away", "The server does not answer")
 	b.click("button", "Create")
 	b.see("#refusal", "The server does not answer")
-	site.serve("--listen", strings.TrimPrefix(server.URL, "http://"))
+	site.serve()
 	b.miss("#away", "does not answer")
 	b.click("button", "Create")
 	b.see("main", "History", "typed before the stop")

@@ -4,7 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/scheduler/scheduler/internal/engine"
+	"github.com/scheduler/scheduler/internal/porttest"
 )
 
 // pgbouncer puts the real PgBouncer in front of a site's database, in
@@ -22,10 +22,7 @@ func pgbouncer(t *testing.T, s *site) {
 		t.Fatalf("%v; PATH=$(.ci/run install) provides it", err)
 	}
 	link := newLink(t, s.database)
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	port := free.Addr().(*net.TCPAddr).Port
-	must(t, free.Close())
+	port := porttest.Free(t)
 	database := fmt.Sprintf("host=127.0.0.1 port=%d user=%s", link.port, link.settings.User)
 	if link.settings.Password != "" {
 		database += " password=" + link.settings.Password

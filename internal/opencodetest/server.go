@@ -5,15 +5,17 @@ package opencodetest
 import (
 	"encoding/json"
 	"maps"
-	"net"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"strconv"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/porttest"
 )
 
 // patience bounds every wait. Only a failure uses it up.
@@ -71,8 +73,9 @@ func Start(t testing.TB, o Options) *Server {
 	log, err := os.Create(filepath.Join(root, "log"))
 	s.must(err)
 	defer log.Close()
+	port := strconv.Itoa(porttest.Free(t)) // v1 takes port 0 to mean its usual one
 	// The shell ends the group when its input closes, as it does even if the test dies.
-	cmd := exec.Command("sh", "-c", `"$@" & read _; kill -9 0`, "sh", program, "serve", "--hostname", "127.0.0.1", "--port", s.freePort(), "--print-logs")
+	cmd := exec.Command("sh", "-c", `"$@" & read _; kill -9 0`, "sh", program, "serve", "--hostname", "127.0.0.1", "--port", port, "--print-logs")
 	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Directory, log, log
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Env = append([]string{
@@ -100,16 +103,6 @@ func Start(t testing.TB, o Options) *Server {
 		return s.URL != ""
 	})
 	return s
-}
-
-// freePort is needed because v1 takes port 0 to mean its usual one.
-func (s *Server) freePort() string {
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	s.must(err)
-	defer l.Close()
-	_, port, err := net.SplitHostPort(l.Addr().String())
-	s.must(err)
-	return port
 }
 
 // offline is a config whose only models are fake/m, the default, and fake/other.

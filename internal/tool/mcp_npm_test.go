@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/scheduler/scheduler/internal/config"
+	"github.com/scheduler/scheduler/internal/porttest"
 )
 
 func npmPeer(t *testing.T, program string) string {
@@ -55,10 +56,7 @@ Server.prototype.listen = function (port, ...rest) { return listen.call(this, po
 func TestServerEverythingOverHTTP(t *testing.T) {
 	t.Parallel()
 	program, preload := npmPeer(t, "mcp-server-everything"), tree(t, map[string]string{"loopback.cjs": onLoopback})+"/loopback.cjs"
-	free, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	must(t, err)
-	address := free.Addr().(*net.TCPAddr)
-	must(t, free.Close())
+	address := &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: porttest.Free(t)}
 	start := func() (stop func()) {
 		ctx, cancel := context.WithCancel(t.Context())
 		cmd := exec.CommandContext(ctx, "node", "--require", preload, program, "streamableHttp")

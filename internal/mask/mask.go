@@ -162,8 +162,9 @@ var escapings = []escaping{{'\\', readBackslash}, {'%', readPercent}}
 // undo returns s unescaped. It notes in origins, if given, where in s each byte came from.
 func (e escaping) undo(s string, origins *[]int) string {
 	out := make([]byte, 0, len(s))
-	for i, width := 0, 0; i < len(s); i += width {
-		if width = 0; s[i] == e.lead {
+	for i := 0; i < len(s); {
+		width := 0
+		if s[i] == e.lead {
 			out, width = e.read(out, s[i:])
 		}
 		if width == 0 {
@@ -172,6 +173,7 @@ func (e escaping) undo(s string, origins *[]int) string {
 		for origins != nil && len(*origins) < len(out) {
 			*origins = append(*origins, i)
 		}
+		i += width
 	}
 	return string(out)
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 )
 
@@ -152,38 +151,4 @@ func idle(l *lab) {
 	l.sleep(span)
 	megabytes, after := s.usage()
 	report("idle with 1,000 schedules and a worker", "%.0f MB, %.2f%% of a core", megabytes, 100*(after-before).Seconds()/span.Seconds())
-}
-
-// takeover stalls a server in mid-check, and its database. Then it kills the server, and times another's running that check again.
-func takeover(l *lab) {
-	const stall = 3 * time.Second
-	db, link := l.database(), new(narrowLink)
-	first := l.serverOn(link.behind(l, db))
-	var arrived atomic.Int64
-	site := l.site(func(_ http.ResponseWriter, r *http.Request) {
-		arrived.Add(1)
-		<-r.Context().Done()
-	})
-	first.create(1, daily("one", fmt.Sprintf(`await tools.http.get({url: "%s/"}); return false`, site), grant(site)))
-	first.arm("one", 0)
-	l.until("the check", func() bool { return arrived.Load() == 1 })
-	second := l.serverOn(db)
-	l.later(second.kill) // told to stop, it would wait for its check
-
-	// A check that is cancelled is begun again, by either server.
-	reportCancelled := func(by string) {
-		l.sleep(2 * time.Second)
-		report("checks cancelled by a 3 s stall of "+by, "%d", arrived.Swap(1)-1)
-	}
-	check(syscall.Kill(first.pid, syscall.SIGSTOP))
-	time.Sleep(stall)
-	check(syscall.Kill(first.pid, syscall.SIGCONT))
-	reportCancelled("the server")
-	link.stall(stall)
-	reportCancelled("the database")
-
-	killed := time.Now()
-	first.kill()
-	l.until("the takeover", func() bool { return arrived.Load() == 2 })
-	report("from kill -9 until another server has the check", "%.1f s", time.Since(killed).Seconds())
 }

@@ -39,9 +39,13 @@ func (l *lab) server() *server { return l.serverOn(l.database()) }
 
 // serverWith starts one that has a config.
 func (l *lab) serverWith(config object) *server {
+	return l.serverOn(l.database(), "--config", l.configFile(config))
+}
+
+func (l *lab) configFile(config object) string {
 	path := filepath.Join(must(os.MkdirTemp(l.dir, "config")), "config.yaml")
 	check(os.WriteFile(path, must(json.Marshal(config)), 0o600))
-	return l.serverOn(l.database(), "--config", path)
+	return path
 }
 
 func (s *server) kill() { _ = syscall.Kill(s.pid, syscall.SIGKILL) } // it is ours until it has been waited for

@@ -126,14 +126,13 @@ func (c *cluster) postmaster() int {
 	return pid
 }
 
-// workersOf lists the children of a server, but for the shell that waits for its death.
+// workersOf lists the children of a server.
 func workersOf(t testing.TB, parent int) (pids []int) {
-	out, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "args=").Output()
+	out, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=").Output()
 	must(t, err)
 	for line := range strings.Lines(string(out)) {
 		var pid, ppid int
-		var program string
-		if _, err := fmt.Sscan(line, &pid, &ppid, &program); err == nil && ppid == parent && program != "/bin/sh" {
+		if _, err := fmt.Sscan(line, &pid, &ppid); err == nil && ppid == parent {
 			pids = append(pids, pid)
 		}
 	}

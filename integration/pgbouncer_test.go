@@ -4,6 +4,7 @@ package integration
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/porttest"
+	"github.com/scheduler/scheduler/schedule"
 )
 
 // pgbouncer puts the real PgBouncer in front of a site's database, in
@@ -83,7 +85,18 @@ func TestBehindPgBouncerInTransactionMode(t *testing.T) {
 
 func TestKilledServersCheckIsTakenOverBehindPgBouncer(t *testing.T) {
 	t.Parallel()
-	s := newSite(t)
+	watched, s := newPeer(t, hang), newSite(t)
+	db := s.connect()
 	pgbouncer(t, s)
-	takesOverBeforeTheLeaseEnds(t, s)
+	dead, id := s.checking(watched)
+	survivor := s.neighbour("{}").serve()
+	watched.answer(http.StatusOK)
+	dead.kill()
+	if got := survivor.until(id, "the takeover", func(s schedule.Schedule) bool { return s.CheckCount > 0 }); got.RunCount != 1 {
+		t.Errorf("got %+v", got)
+	}
+	// The pooler may close a session while its client lives.
+	if !sqlHolds(t, db, `SELECT count(*) = 0 FROM scheduler.holders`) {
+		t.Error("a server has tied its leases to a session of the pooler's")
+	}
 }

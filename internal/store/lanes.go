@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -118,7 +117,7 @@ func (s *Store) leaseLanes(ctx context.Context, q queries, sql, target string, l
 		SessionID string
 		Leased    bool
 	}
-	token := rand.Int64()
+	token := s.leases.next()
 	steady := s.prober.clock.at(time.Now())
 	rows, _ := q.db.Query(ctx, sql, append([]any{target, token, lease, steady}, more...)...)
 	choices, err := pgx.CollectRows(rows, pgx.RowToStructByPos[choice])

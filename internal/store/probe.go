@@ -167,6 +167,7 @@ func (p *prober) use(host int) {
 	if old.host != host || old.isCut() {
 		p.link.Store(newLink(host, p.hosts[host]))
 		old.cut(errSilent)
+		old.retire()
 	}
 	p.resetPool()
 }

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
 )
@@ -54,7 +54,7 @@ func (a *Answer) failure() error {
 }
 
 // releasedArgumentError matches how release 1d11048 began an error about an argument of an http tool.
-var releasedArgumentError = regexp.MustCompile(`^(header|url|timeout) `)
+var releasedArgumentError = lazyregexp.New(`^(header|url|timeout) `)
 
 // defaultCode is the code of an Error that is written without one. Release 1d11048 recorded none,
 // and its status watch went by these words, so its cases need them to come to the same verdict.
@@ -64,7 +64,7 @@ func (a *Answer) defaultCode() ErrorCode {
 		return CodeNoConnection
 	case !isHTTP(a.Tool):
 		return CodeFailed
-	case releasedArgumentError.MatchString(a.Error):
+	case releasedArgumentError().MatchString(a.Error):
 		return CodeInvalidArgument
 	case strings.Contains(a.Error, "larger than the limit"):
 		return CodeTooLarge

@@ -3,10 +3,10 @@ package condition
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/sandbox"
 )
@@ -16,11 +16,11 @@ const explainTimeout = 5 * time.Second
 
 var (
 	// missingMember matches the engine's two messages for a property that is not there.
-	missingMember = regexp.MustCompile(`(?:Cannot read property|Object has no member) '([\w$-]+)'`)
+	missingMember = lazyregexp.New(`(?:Cannot read property|Object has no member) '([\w$-]+)'`)
 	// memberAccess matches a.b and a?.b. Its groups are a "tools." in front, if any, then a and b.
-	memberAccess = regexp.MustCompile(`(tools\s*\.)?([\w$]+(?:-[\w$]+)*)\s*\??\.([\w$]+(?:-[\w$]+)*)`)
+	memberAccess = lazyregexp.New(`(tools\s*\.)?([\w$]+(?:-[\w$]+)*)\s*\??\.([\w$]+(?:-[\w$]+)*)`)
 	// bracketAccess matches ["b"], which is rewritten as .b before memberAccess is applied.
-	bracketAccess = regexp.MustCompile(`\[\s*["']([\w$-]+)["']\s*\]`)
+	bracketAccess = lazyregexp.New(`\[\s*["']([\w$-]+)["']\s*\]`)
 )
 
 // describeFailure returns the error text of a script that failed. If the script used a tool that it
@@ -34,12 +34,12 @@ func (e *Evaluator) describeFailure(ctx context.Context, c *Check, fault *sandbo
 	}
 	text := cut(fault.Error(), maxError)
 	// JavaScript's own error names only the last property, so look in the source for the rest.
-	missing := missingMember.FindStringSubmatch(text)
+	missing := missingMember().FindStringSubmatch(text)
 	if missing == nil || fault.Cause != nil {
 		return text
 	}
-	source := bracketAccess.ReplaceAllString(c.Condition.Code, ".$1")
-	for _, match := range memberAccess.FindAllStringSubmatch(source, -1) {
+	source := bracketAccess().ReplaceAllString(c.Condition.Code, ".$1")
+	for _, match := range memberAccess().FindAllStringSubmatch(source, -1) {
 		object := match[2]
 		property := match[3]
 		if property != missing[1] {

@@ -9,13 +9,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/scheduler/scheduler/internal/budget"
 	"github.com/scheduler/scheduler/internal/extract"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/sandbox"
 	"github.com/scheduler/scheduler/schedule"
@@ -37,10 +37,10 @@ const (
 //go:embed watch/*.js
 var watchFiles embed.FS
 
-var padding = regexp.MustCompile(`(?m)^\s*(?:(?://|/?\*).*\n)?`)
+var padding = lazyregexp.New(`(?m)^\s*(?:(?://|/?\*).*\n)?`)
 
 // withoutPadding leaves out indentation and lines of comment: a script is sent to a worker for every check, so its length costs time.
-func withoutPadding(code string) string { return padding.ReplaceAllString(code, "") }
+func withoutPadding(code string) string { return padding().ReplaceAllString(code, "") }
 
 // watchCode gives the files of the watches' scripts by name.
 var watchCode = sync.OnceValue(func() map[string]string {

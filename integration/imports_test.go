@@ -41,6 +41,7 @@ var layers = [][]string{
 		"internal/nettest", "internal/outbound", "internal/pathglob", "internal/porttest", "internal/procgroup", "internal/promlabel", "internal/proptest", "internal/strict", "internal/term", "internal/version",
 	},
 	{"internal/budget", "internal/logbuffer", "internal/markup", "internal/pathglob", "internal/weburl"},
+	{"internal/lazyregexp"},
 }
 
 // confined names the only packages that may import those with a prefix.

@@ -3,7 +3,6 @@ package schedule
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,8 @@ import (
 	"time"
 
 	"github.com/robfig/cron/v3"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const (
@@ -154,7 +155,7 @@ func (c *cronExpr) setFields(fields []string) error {
 	return nil
 }
 
-var positionalWeekday = regexp.MustCompile(`^([0-7]|[a-z]+)(?:l|#([1-5]))$`)
+var positionalWeekday = lazyregexp.New(`^([0-7]|[a-z]+)(?:l|#([1-5]))$`)
 
 // addPositional adds a term of a form that robfig/cron lacks: L, 5L or 2#2. It reports false for any other.
 func (c *cronExpr) addPositional(field cronField, term string) bool {
@@ -165,7 +166,7 @@ func (c *cronExpr) addPositional(field cronField, term string) bool {
 	if field.name != weekdayField.name {
 		return false
 	}
-	parts := positionalWeekday.FindStringSubmatch(term)
+	parts := positionalWeekday().FindStringSubmatch(term)
 	if parts == nil {
 		return false
 	}
@@ -200,7 +201,7 @@ var (
 	weekdayField = cronField{name: "day of week", high: 7, also: ", SUN-SAT, 5L or 2#2",
 		names: strings.Fields("sunday monday tuesday wednesday thursday friday saturday")}
 
-	cronTerm = regexp.MustCompile(`^(?:[*?]|(\w+)(?:-(\w+))?)(/\d{1,9})?$`)
+	cronTerm = lazyregexp.New(`^(?:[*?]|(\w+)(?:-(\w+))?)(/\d{1,9})?$`)
 
 	// termParser expands the terms of every field, once they are numbers in
 	// range. The library's own weekday field would refuse 7.
@@ -268,7 +269,7 @@ func (f cronField) unwrap(from, to, step int) string {
 
 // split reads a term as a range and a step.
 func (f cronField) split(term string) (from, to, step int, ok bool) {
-	parts := cronTerm.FindStringSubmatch(term)
+	parts := cronTerm().FindStringSubmatch(term)
 	if parts == nil {
 		return 0, 0, 0, false
 	}

@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const (
@@ -25,8 +26,8 @@ var (
 	errNegative     = errors.New("a duration cannot be negative; drop the minus sign")
 	errLongDuration = errors.New("too long; the limit is 36500d (100 years)")
 
-	bareNumber   = regexp.MustCompile(`^(\d+(\.\d*)?|\.\d+)$`)
-	durationTerm = regexp.MustCompile(`^(\d+(?:\.\d*)?|\.\d+)\s*(\pL+)(?:,?\s+and\s+|,\s+|\s*)`)
+	bareNumber   = lazyregexp.New(`^(\d+(\.\d*)?|\.\d+)$`)
+	durationTerm = lazyregexp.New(`^(\d+(?:\.\d*)?|\.\d+)\s*(\pL+)(?:,?\s+and\s+|,\s+|\s*)`)
 )
 
 // Duration is a length of time. JSON gives it as a string that
@@ -46,13 +47,13 @@ func ParseDuration(text string) (time.Duration, error) {
 		return 0, errNegative
 	}
 	text = strings.TrimPrefix(text, "+")
-	if bareNumber.MatchString(text) {
+	if bareNumber().MatchString(text) {
 		text += "s"
 	}
 	// Add exact fractions. In floating point, 1.001s would come out a nanosecond short.
 	sum := new(big.Rat)
 	for {
-		term := durationTerm.FindStringSubmatch(text)
+		term := durationTerm().FindStringSubmatch(text)
 		if term == nil {
 			return 0, errNotDuration
 		}

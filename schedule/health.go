@@ -1,8 +1,9 @@
 package schedule
 
 import (
-	"regexp"
 	"slices"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // HealthStatus says whether a checked thing is up.
@@ -35,7 +36,7 @@ const (
 	repeatGroup fieldGroup = "repeat" // wakes again while a test holds or the thing is down
 )
 
-var mentionsUp = regexp.MustCompile(`\bup\b`)
+var mentionsUp = lazyregexp.New(`\bup\b`)
 
 // SaysUpOrDown reports whether the condition's fields show that it has health. A script or a recipe
 // without any of them has health too, from its first check that returns up.
@@ -64,7 +65,7 @@ func (c *Condition) validateScriptHealth() error {
 	if first == nil {
 		return nil
 	}
-	if c.kind() == codeKind && !mentionsUp.MatchString(c.Code) {
+	if c.kind() == codeKind && !mentionsUp().MatchString(c.Code) {
 		return invalid(first.name, first.value, "applies only to a script that says up or down; return {up} in place of {wake}, or remove it")
 	}
 	return c.validateFields()

@@ -1,15 +1,14 @@
 package schedule
 
 import (
-	"regexp"
-
 	"github.com/scheduler/scheduler/internal/fieldinfo"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const recipeGroup fieldGroup = "recipe"
 
 // recipeName is also the name of a file, so it cannot lead out of a folder.
-var recipeName = regexp.MustCompile(`^\w[\w.-]{0,99}$`)
+var recipeName = lazyregexp.New(`^\w[\w.-]{0,99}$`)
 
 // recipeKind is a ready-made script, which the server looks up by name. So only the server knows its grants.
 var recipeKind = &conditionKind{
@@ -22,7 +21,7 @@ var recipeKind = &conditionKind{
 }
 
 func validateRecipeName(name string) error {
-	if !recipeName.MatchString(name) {
+	if !recipeName().MatchString(name) {
 		return invalid("recipe", name, `not a recipe's name; write one like "github-pr", without a folder`)
 	}
 	return nil

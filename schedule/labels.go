@@ -5,10 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/strict"
 )
 
@@ -17,7 +17,7 @@ const (
 	maxLabelKey = 63 // bytes
 )
 
-var labelKey = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_./-]*$`)
+var labelKey = lazyregexp.New(`^[\pL\pN_][\pL\pM\pN_./-]*$`)
 
 // Labels are keys with values, by which schedules are chosen together. A [Spec] and an [Origin]
 // hold them by a pointer, so that they stay comparable. Nil means none, and the methods take it.
@@ -120,7 +120,7 @@ func validateLabelKey(field, key string) error {
 		return invalid(field, "", `a key is empty; write one like "team"`)
 	case len(key) > maxLabelKey:
 		return tooLarge(field, key, "a key of %d bytes, over the limit of %d; shorten it", len(key), maxLabelKey)
-	case !labelKey.MatchString(key):
+	case !labelKey().MatchString(key):
 		return invalid(field, key, `not a key; use letters, digits and "_", and after the first also "-", "." and "/"`)
 	}
 	return nil

@@ -1,15 +1,16 @@
 package schedule
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 var (
 	// toolName allows no wildcard and no space, so that a name cannot grant more than one tool.
-	toolName = regexp.MustCompile(`^[\w$-]+\.[\w$-]+$`)
+	toolName = lazyregexp.New(`^[\w$-]+\.[\w$-]+$`)
 
 	// After these words comes an expression, so a slash starts a regular expression.
 	beforeExpression = []string{"await", "case", "delete", "do", "else", "in", "instanceof", "new", "of", "return", "throw", "typeof", "void", "yield"}
@@ -59,7 +60,7 @@ func (s *scanner) nameAhead() string {
 	if !strings.Contains(name, ".") {
 		name += "." + ahead.member()
 	}
-	if !toolName.MatchString(name) {
+	if !toolName().MatchString(name) {
 		return ""
 	}
 	return name

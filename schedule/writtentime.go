@@ -3,9 +3,10 @@ package schedule
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const maxTimeText = 100
@@ -25,13 +26,13 @@ var (
 
 	// clockPattern matches a text that ends in a time of day. Its groups are the date, hour,
 	// minute, second, fraction, am or pm (two groups, of which one can match), and zone.
-	clockPattern = regexp.MustCompile(`^(?:(.*?)(?:,? at |,? |t))??` +
+	clockPattern = lazyregexp.New(`^(?:(.*?)(?:,? at |,? |t))??` +
 		`(\d{1,2})(?::(\d\d)(?::(\d\d)([.,]\d+)?)? ?([ap]m)?| ?([ap]m))` +
 		` ?(z|utc|gmt|(?:utc|gmt)?[+-]\d\d(?::?\d\d)?|[a-z][a-z_/]+)?$`)
-	leadingWeekday = regexp.MustCompile(`^([a-z]{3,9}),? (.+)$`)
-	dayOrdinal     = regexp.MustCompile(`(\d)(?:st|nd|rd|th)\b`)
-	yearLastDate   = regexp.MustCompile(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`)
-	epochNumber    = regexp.MustCompile(`^\d{9,}$`)
+	leadingWeekday = lazyregexp.New(`^([a-z]{3,9}),? (.+)$`)
+	dayOrdinal     = lazyregexp.New(`(\d)(?:st|nd|rd|th)\b`)
+	yearLastDate   = lazyregexp.New(`^\d{1,2}[/.-]\d{1,2}[/.-]\d{2,4}\b`)
+	epochNumber    = lazyregexp.New(`^\d{9,}$`)
 
 	dateLayouts = []string{"2006-1-2", "2006/1/2", "2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006"}
 )
@@ -59,13 +60,13 @@ func parseWrittenTime(text string) (writtenTime, error) {
 	}
 	text = strings.Join(strings.Fields(strings.ToLower(text)), " ")
 	switch {
-	case yearLastDate.MatchString(text):
+	case yearLastDate().MatchString(text):
 		return writtenTime{}, errors.New(`day and month could be either way round; write year-month-day, like "2027-02-01 09:00"`)
-	case epochNumber.MatchString(text):
+	case epochNumber().MatchString(text):
 		return writtenTime{}, errors.New(`could be seconds or milliseconds; write a time like "2027-03-01T09:00:00Z"`)
 	}
 	var w writtenTime
-	if parts := clockPattern.FindStringSubmatch(text); parts != nil {
+	if parts := clockPattern().FindStringSubmatch(text); parts != nil {
 		if err := w.setClock(parts[2], parts[3], parts[4], parts[5], parts[6]+parts[7]); err != nil {
 			return writtenTime{}, err
 		}
@@ -131,13 +132,13 @@ func (w *writtenTime) setOffset(text string) error {
 // setDate reads a date. A weekday may stand before it, and must then be the right one.
 func (w *writtenTime) setDate(text string) error {
 	weekday := -1 // none is written
-	if parts := leadingWeekday.FindStringSubmatch(text); parts != nil {
+	if parts := leadingWeekday().FindStringSubmatch(text); parts != nil {
 		if n, ok := weekdayField.number(parts[1]); ok {
 			weekday = n
 			text = parts[2]
 		}
 	}
-	text = dayOrdinal.ReplaceAllString(strings.ReplaceAll(text, ",", ""), "$1")
+	text = dayOrdinal().ReplaceAllString(strings.ReplaceAll(text, ",", ""), "$1")
 	for _, layout := range dateLayouts {
 		date, err := time.Parse(layout, text)
 		switch {

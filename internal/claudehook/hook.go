@@ -11,9 +11,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"regexp"
 
 	"github.com/scheduler/scheduler/internal/client"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // The events of Claude Code that the plugin hooks.
@@ -39,7 +39,7 @@ type Event struct {
 // idPattern keeps a conversation's id safe as a folder's name and within a receipt.
 const idPattern = `[A-Za-z0-9][\w-]{0,99}`
 
-var validID = regexp.MustCompile("^" + idPattern + "$")
+var validID = lazyregexp.New("^" + idPattern + "$")
 
 // ReadEvent reads a hook's input.
 func ReadEvent(r io.Reader) (Event, error) {
@@ -47,7 +47,7 @@ func ReadEvent(r io.Reader) (Event, error) {
 	if err := json.NewDecoder(r).Decode(&e); err != nil {
 		return e, fmt.Errorf("read Claude Code's event from stdin: %w", err)
 	}
-	if !validID.MatchString(e.Session) {
+	if !validID().MatchString(e.Session) {
 		return e, fmt.Errorf("session_id %.60q: not the id of a Claude Code conversation", e.Session)
 	}
 	return e, nil

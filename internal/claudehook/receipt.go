@@ -42,7 +42,7 @@ func block(reason string) answer { return answer{Decision: "block", Reason: reas
 // findHandover returns the handover in a prompt, if the host had yet to show it. Any other
 // receipt is only quoted, by a wake's own text or by a person.
 func (h Hook) findHandover(prompt string) (c conversation, code string, found bool) {
-	for _, match := range receiptPattern.FindAllStringSubmatch(prompt, -1) {
+	for _, match := range receiptPattern().FindAllStringSubmatch(prompt, -1) {
 		c = h.conversation(match[1])
 		code = match[2]
 		s, _ := c.read() // one that cannot be read has no handovers

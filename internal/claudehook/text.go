@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/schedule"
 )
 
@@ -15,7 +16,7 @@ const (
 )
 
 // receiptPattern finds the last line of a handover, with its conversation and its code.
-var receiptPattern = regexp.MustCompile(fmt.Sprintf(`%s(%s)/(\w{%d})\]`, regexp.QuoteMeta(receiptStart), idPattern, codeLength))
+var receiptPattern = lazyregexp.New(fmt.Sprintf(`%s(%s)/(\w{%d})\]`, regexp.QuoteMeta(receiptStart), idPattern, codeLength))
 
 func receipt(session, code string) string {
 	return receiptStart + session + "/" + code + "]"

@@ -42,7 +42,7 @@ func (t *transcript) readOn() {
 		if !bytes.Contains(line, []byte(receiptStart)) || !isMessage(line) {
 			continue
 		}
-		for _, match := range receiptPattern.FindAllSubmatch(line, -1) {
+		for _, match := range receiptPattern().FindAllSubmatch(line, -1) {
 			t.codes[string(match[2])] = true
 		}
 	}

@@ -6,18 +6,18 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/scheduler/scheduler/internal/config"
 	"github.com/scheduler/scheduler/internal/configfile"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission"
 )
 
 // goRunPath matches where "go run" keeps what it builds: in a temporary folder, or in its cache.
-var goRunPath = regexp.MustCompile(`/go-build\d*/|/[0-9a-f]{64}-d/`)
+var goRunPath = lazyregexp.New(`/go-build\d*/|/[0-9a-f]{64}-d/`)
 
 const goRunAdvice = `"go run" builds a program that does not last; run "go install ./cmd/scheduler" and use that one`
 

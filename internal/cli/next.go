@@ -3,19 +3,19 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/schedule"
 )
 
 const maxSlots = 10000
 
 // numberAndUnit matches text such as "1 month", which is meant as an interval even if it is not a valid one.
-var numberAndUnit = regexp.MustCompile(`^[\d.]+ ?[A-Za-z]+$`)
+var numberAndUnit = lazyregexp.New(`^[\d.]+ ?[A-Za-z]+$`)
 
 func (a *app) nextCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -99,7 +99,7 @@ func parseWhen(expression string) (schedule.When, error) {
 	switch {
 	case err == nil && interval > 0:
 		return schedule.When{Every: schedule.Duration(interval)}, nil
-	case err != nil && numberAndUnit.MatchString(expression):
+	case err != nil && numberAndUnit().MatchString(expression):
 		return schedule.When{}, fmt.Errorf("%q: %w", expression, err)
 	}
 	return schedule.When{Cron: expression}, nil

@@ -78,7 +78,7 @@ func permanentExecutable() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if goRunPath.MatchString(path) {
+	if goRunPath().MatchString(path) {
 		return "", errors.New(goRunAdvice)
 	}
 	return filepath.Abs(path)

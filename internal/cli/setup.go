@@ -64,7 +64,7 @@ func (a *app) setup(ctx context.Context, host, opencodeURL string, f installFlag
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(self, goRunPath.MatchString) {
+	if slices.ContainsFunc(self, goRunPath().MatchString) {
 		a.warnf("%s", goRunAdvice)
 	}
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/cli/render"
 	"github.com/scheduler/scheduler/internal/fieldinfo"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/secrets"
 	"github.com/scheduler/scheduler/internal/track"
 	"github.com/scheduler/scheduler/schedule"
@@ -104,11 +104,11 @@ func (w *watchCall) defineFlags() {
 	w.cmd.MarkFlagsMutuallyExclusive(tests...)
 }
 
-var capital = regexp.MustCompile(`[A-Z]`)
+var capital = lazyregexp.New(`[A-Z]`)
 
 // conditionFlag returns the flag for a condition's field, which has the field's name: failAfter gives --fail-after.
 func conditionFlag(field fieldinfo.Field) fieldFlag {
-	name := strings.ToLower(capital.ReplaceAllString(field.Name, "-$0"))
+	name := strings.ToLower(capital().ReplaceAllString(field.Name, "-$0"))
 	return fieldFlag{name: name, field: field.Name, valueType: field.Type, usage: field.FlagHelp}
 }
 

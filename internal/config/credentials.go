@@ -3,13 +3,13 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/publicsuffix"
 
 	"github.com/scheduler/scheduler/internal/config/setting"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission"
 )
 
@@ -68,11 +68,11 @@ func (c Credential) check() error {
 }
 
 // hostOfPattern captures the host in a pattern for URLs.
-var hostOfPattern = regexp.MustCompile(`^(?i:https?)://(\[[^\]]*\]|[^/\\:#]+)(?::[\d*?]+)?(?:/|$)`)
+var hostOfPattern = lazyregexp.New(`^(?i:https?)://(\[[^\]]*\]|[^/\\:#]+)(?::[\d*?]+)?(?:/|$)`)
 
 // checkPattern's errors do not quote the pattern, which may hold a secret.
 func (c Credential) checkPattern() error {
-	match := hostOfPattern.FindStringSubmatch(c.URL)
+	match := hostOfPattern().FindStringSubmatch(c.URL)
 	if match == nil || strings.Contains(match[1], "@") {
 		return errors.New("want a pattern with a scheme and a host and no user, such as https://api.github.com/*")
 	}

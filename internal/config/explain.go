@@ -2,11 +2,11 @@ package config
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/config/setting"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/strict"
 )
 
@@ -41,7 +41,7 @@ func isInside(field, parent string) bool {
 	return strings.HasPrefix(field, parent+".") || strings.HasPrefix(field, parent+"[")
 }
 
-var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+var quotation = lazyregexp.New(`"(?:[^"\\]|\\.)*"`)
 
 // conceal takes a secret out of a message. It also blanks each quotation of a part
 // of the secret, since parsers quote their input cut short or in lower case.
@@ -49,7 +49,7 @@ func conceal(message, secret string) string {
 	if secret == "" {
 		return message
 	}
-	message = quotation.ReplaceAllStringFunc(message, func(quoted string) string {
+	message = quotation().ReplaceAllStringFunc(message, func(quoted string) string {
 		text, _ := strconv.Unquote(quoted) // what cannot be unquoted is blanked
 		if shareText(strings.ToLower(text), strings.ToLower(secret)) {
 			return `"***"`

@@ -1,10 +1,10 @@
 package config
 
 import (
-	"regexp"
 	"slices"
 
 	"github.com/scheduler/scheduler/internal/config/setting"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/internal/target"
 )
@@ -41,31 +41,31 @@ func (c *Config) Secrets() []string {
 
 // These match the path of a field, such as "targets.ops.url". The empty path is the whole file.
 var (
-	sensitiveField = regexp.MustCompile(`^$|^(targets|credentials|mcp|shell|heartbeatURL|viewers)($|[.\[])|^agents\.[^.]+\.token($|[.\[])`)
-	targetField    = regexp.MustCompile(`^targets\.[^.]+\.(\w+)(?:\[\d+\]|\.\w+)?$`)
-	mcpDirectory   = regexp.MustCompile(`^mcp\.[^.]+\.directory$`)
-	fieldForSecret = regexp.MustCompile(`\.(headers|env)\.|\.(token|secret|password)$`)
+	sensitiveField = lazyregexp.New(`^$|^(targets|credentials|mcp|shell|heartbeatURL|viewers)($|[.\[])|^agents\.[^.]+\.token($|[.\[])`)
+	targetField    = lazyregexp.New(`^targets\.[^.]+\.(\w+)(?:\[\d+\]|\.\w+)?$`)
+	mcpDirectory   = lazyregexp.New(`^mcp\.[^.]+\.directory$`)
+	fieldForSecret = lazyregexp.New(`\.(headers|env)\.|\.(token|secret|password)$`)
 )
 
 // publicVariable matches the variables whose values appear in too much ordinary text to be masked.
-var publicVariable = regexp.MustCompile(`^(HOME|PATH|PWD|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+)$`)
+var publicVariable = lazyregexp.New(`^(HOME|PATH|PWD|USER|LOGNAME|SHELL|LANG|LC_\w+|TZ|TMPDIR|XDG_\w+)$`)
 
 // mayHoldSecret reports whether an error must leave out a field's value. In a
 // section that has secrets, one may have been put in the wrong field, so this is
 // true of every field there that is not known to be public.
 func mayHoldSecret(field string) bool {
-	match := targetField.FindStringSubmatch(field)
+	match := targetField().FindStringSubmatch(field)
 	if match != nil {
 		return !target.IsPublicField(match[1])
 	}
-	return sensitiveField.MatchString(field) && !mcpDirectory.MatchString(field)
+	return sensitiveField().MatchString(field) && !mcpDirectory().MatchString(field)
 }
 
 // isSecretReference reports whether the value of a reference in a field is to be masked everywhere.
 func isSecretReference(field, reference string) bool {
-	if !mayHoldSecret(field) || publicVariable.MatchString(reference) {
+	if !mayHoldSecret(field) || publicVariable().MatchString(reference) {
 		return false
 	}
-	meantForSecret := fieldForSecret.MatchString(field) && !setting.IsPublicHeader(field)
+	meantForSecret := fieldForSecret().MatchString(field) && !setting.IsPublicHeader(field)
 	return meantForSecret || isExternal(reference) || setting.SuggestsSecret(reference)
 }

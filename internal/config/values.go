@@ -3,12 +3,12 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/scheduler/scheduler/internal/config/setting"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // positiveInt and nonNegativeInt are whole numbers. Each may be in quotes, as it
@@ -36,7 +36,7 @@ type byteSize int64
 
 var (
 	// sizePattern captures the number and the first letter of the unit. KB, KiB, Ki and K all mean 1,024.
-	sizePattern  = regexp.MustCompile(`^(\d+(?:\.\d+)?) *(?:b|([kmg])(?:i?b|i)?)?$`)
+	sizePattern  = lazyregexp.New(`^(\d+(?:\.\d+)?) *(?:b|([kmg])(?:i?b|i)?)?$`)
 	bytesPerUnit = map[string]float64{"": 1, "k": 1 << 10, "m": 1 << 20, "g": 1 << 30}
 )
 
@@ -45,7 +45,7 @@ func (s *byteSize) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	text := strings.ToLower(strings.Trim(string(data), `" `))
-	match := sizePattern.FindStringSubmatch(text)
+	match := sizePattern().FindStringSubmatch(text)
 	if match == nil {
 		return errors.New(`not a size; write one like "32KB" or "256MB"`)
 	}
@@ -73,13 +73,13 @@ const maxNameLength = 64
 var (
 	// namePattern does not bound the length. With these large classes, a bound would take
 	// megabytes and milliseconds to compile, at the start of every sandbox worker.
-	namePattern      = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
-	asciiNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
+	namePattern      = lazyregexp.New(`^[\pL\pN_][\pL\pM\pN_.-]*$`)
+	asciiNamePattern = lazyregexp.New(`^[A-Za-z0-9][A-Za-z0-9_-]*$`)
 )
 
 // checkName checks a key of a section, which must be fit for a command's argument and a file's name.
 func checkName(section, name string) error {
-	if !namePattern.MatchString(name) || utf8.RuneCountInString(name) > maxNameLength {
+	if !namePattern().MatchString(name) || utf8.RuneCountInString(name) > maxNameLength {
 		return setting.Invalid(section+"."+name, "", `not a usable name; use up to %d letters, digits, "_", "-" and ".", starting with a letter or digit`, maxNameLength)
 	}
 	return nil
@@ -87,7 +87,7 @@ func checkName(section, name string) error {
 
 // checkASCIIName is stricter, for a key that becomes part of the name of a tool or of a token's file.
 func checkASCIIName(section, name string) error {
-	if !asciiNamePattern.MatchString(name) || len(name) > maxNameLength {
+	if !asciiNamePattern().MatchString(name) || len(name) > maxNameLength {
 		return setting.Invalid(section+"."+name, "", `not a usable name; use up to %d of a-z, A-Z, 0-9, "_" and "-", starting with a letter or digit`, maxNameLength)
 	}
 	return nil

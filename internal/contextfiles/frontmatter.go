@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/document"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // frontMatter is the YAML at the top of a file. Other tools may keep keys of their own beside ours.
@@ -23,10 +23,10 @@ type frontMatter struct {
 }
 
 var (
-	openingFence = regexp.MustCompile(`\A\s*---[ \t]*\n`)
-	closingFence = regexp.MustCompile(`(?m)^(?:---|\.\.\.)[ \t]*$`)
+	openingFence = lazyregexp.New(`\A\s*---[ \t]*\n`)
+	closingFence = lazyregexp.New(`(?m)^(?:---|\.\.\.)[ \t]*$`)
 	// startsLikeYAML tells front matter from text that merely follows a horizontal rule.
-	startsLikeYAML = regexp.MustCompile(`\A(?:\s*#.*\n)*\s*(?:["']?[\w-]+["']?[ \t]*:|\{|---)`)
+	startsLikeYAML = lazyregexp.New(`\A(?:\s*#.*\n)*\s*(?:["']?[\w-]+["']?[ \t]*:|\{|---)`)
 
 	namedPriorities = map[string]float64{"critical": 100, "high": 50, "medium": 0, "normal": 0, "low": -50}
 )
@@ -34,12 +34,12 @@ var (
 // splitFrontMatter returns a file's front matter and the rest of its text. Front
 // matter that is not valid YAML stays in the body, so that no text is lost.
 func splitFrontMatter(text string) (m frontMatter, body string) {
-	opening := openingFence.FindString(text)
+	opening := openingFence().FindString(text)
 	rest := text[len(opening):]
-	if opening == "" || !startsLikeYAML.MatchString(rest) {
+	if opening == "" || !startsLikeYAML().MatchString(rest) {
 		return frontMatter{}, text
 	}
-	closing := closingFence.FindStringIndex(rest)
+	closing := closingFence().FindStringIndex(rest)
 	if closing == nil {
 		return frontMatter{parseErr: errors.New(`its front matter has no closing "---"`)}, text
 	}

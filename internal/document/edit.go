@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // An Edit returns the named file's contents with one change. All else stays as it was
@@ -109,7 +111,7 @@ var byteOrderMarks = map[string]encoding.Encoding{
 	"\xfe\xff":     encodings[0],
 }
 
-var rawLine = regexp.MustCompile(`[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+`)
+var rawLine = lazyregexp.New(`[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+`)
 
 // Restyle undoes [Text]: it writes text, which is an edit of raw, with the encoding and the line ends of raw.
 func Restyle(raw []byte, text string) []byte {
@@ -129,7 +131,7 @@ func Restyle(raw []byte, text string) []byte {
 func withLineEndsOf(before, text string) string {
 	content := func(line string) string { return strings.TrimRight(line, "\r\n") }
 	endOf := func(line string) string { return line[len(content(line)):] }
-	old := rawLine.FindAllString(before, -1)
+	old := rawLine().FindAllString(before, -1)
 	if len(old) == 0 {
 		return text
 	}

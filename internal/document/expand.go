@@ -283,7 +283,7 @@ func markUnfilled(v value, it *item) value {
 
 // firstPlaceholder returns the first placeholder in text that names one of the item's keys, or "".
 func (it *item) firstPlaceholder(text string) string {
-	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
+	for _, match := range placeholder().FindAllStringSubmatch(text, -1) {
 		if _, ok := it.lookup(match[1]); ok {
 			return match[0]
 		}

@@ -3,14 +3,15 @@ package document
 import (
 	"os"
 	"path/filepath"
-	"regexp"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 var (
-	caseFile = regexp.MustCompile(`(?i)\.case\.(ya?ml|jsonc?)$`)
+	caseFile = lazyregexp.New(`(?i)\.case\.(ya?ml|jsonc?)$`)
 
 	// ignoredFile matches hidden files, what editors and merge tools leave behind, and an editor's settings.
-	ignoredFile = regexp.MustCompile(`(?i)^[.#~]|\.(bak|orig|swp|tmp)\.\w+$|[._](?-i:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.\w+$` +
+	ignoredFile = lazyregexp.New(`(?i)^[.#~]|\.(bak|orig|swp|tmp)\.\w+$|[._](?-i:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.\w+$` +
 		`|\.schema\.json$|^([jt]sconfig|package|package-lock)\.json$`)
 )
 
@@ -47,5 +48,5 @@ func scheduleFiles(path string) ([]string, error) {
 
 func isScheduleFile(name string) bool {
 	isDocument := hasExtension(name, ".yaml", ".yml", ".json", ".jsonc")
-	return isDocument && !ignoredFile.MatchString(name) && !IsCaseFile(name)
+	return isDocument && !ignoredFile().MatchString(name) && !IsCaseFile(name)
 }

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/internal/term"
 )
@@ -23,13 +23,13 @@ const (
 
 var (
 	// placeholder captures what is between double braces. For escapedBraces it captures nothing.
-	placeholder = regexp.MustCompile(`\{\{\s*(?:"\{\{"|'\{\{'|([^{}]+?))\s*\}\}`)
+	placeholder = lazyregexp.New(`\{\{\s*(?:"\{\{"|'\{\{'|([^{}]+?))\s*\}\}`)
 	// keyLike tells a mistyped key from another program's template, such as {{json .State}}.
-	keyLike = regexp.MustCompile(`^[\pL_][\pL\pN_.-]*$`)
+	keyLike = lazyregexp.New(`^[\pL_][\pL\pN_.-]*$`)
 	// goKeywords are the parts of a Go template that look like a key.
 	goKeywords = []string{"end", "else"}
 
-	wholeNumber = regexp.MustCompile(`^(0|[1-9]\d*)$`)
+	wholeNumber = lazyregexp.New(`^(0|[1-9]\d*)$`)
 )
 
 // item is one element of an each. Its values are data: what is filled in is never read again.
@@ -117,7 +117,7 @@ func (f *filler) fillString(v value, schema *jsonschema.Schema) value {
 		return v
 	}
 	text := v.text()
-	if match := placeholder.FindStringSubmatch(text); match != nil && match[0] == text {
+	if match := placeholder().FindStringSubmatch(text); match != nil && match[0] == text {
 		if found, ok := f.lookup(match[1]); ok && f.spend(found.size()) {
 			found = converted(found, schema, v)
 			found.key = v.key
@@ -131,7 +131,7 @@ func (f *filler) fillString(v value, schema *jsonschema.Schema) value {
 
 // fillText fills in each placeholder as text.
 func (f *filler) fillText(text string) (filled string, first *fault) {
-	filled = placeholder.ReplaceAllStringFunc(text, func(match string) string {
+	filled = placeholder().ReplaceAllStringFunc(text, func(match string) string {
 		if first != nil || f.room < 0 {
 			return ""
 		}
@@ -155,7 +155,7 @@ func (f *filler) spend(size int) bool {
 
 // textFor returns what stands in place of one match of placeholder, or else the problem.
 func (it *item) textFor(match string) (text, problem string) {
-	key := placeholder.FindStringSubmatch(match)[1]
+	key := placeholder().FindStringSubmatch(match)[1]
 	if key == "" {
 		return "{{", ""
 	}
@@ -176,7 +176,7 @@ func (it *item) textFor(match string) (text, problem string) {
 	if _, ok := it.lookup(meant); ok {
 		return "", fmt.Sprintf("a placeholder is a key alone; write {{%s}}, or %s", meant, keepIt)
 	}
-	if !keyLike.MatchString(key) || slices.Contains(goKeywords, key) {
+	if !keyLike().MatchString(key) || slices.Contains(goKeywords, key) {
 		return match, ""
 	}
 	return "", it.explainUnknown(key) + "; " + keepIt
@@ -200,7 +200,7 @@ func converted(v value, schema *jsonschema.Schema, place value) value {
 	v.line = place.line
 	v.isDefault = place.isDefault
 	switch {
-	case v.isString() && takesOnly(schema, "integer") && wholeNumber.MatchString(v.text()):
+	case v.isString() && takesOnly(schema, "integer") && wholeNumber().MatchString(v.text()):
 		v.raw = []byte(v.text())
 	case v.isScalar() && takesOnly(schema, "string"):
 		v.raw = encode(v.text())

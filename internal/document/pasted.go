@@ -1,9 +1,10 @@
 package document
 
 import (
-	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // This file undoes what text picks up when it is pasted from a chat, a web page or a word processor.
@@ -18,11 +19,11 @@ const (
 
 var (
 	// fenced matches text in a Markdown fence. Its groups are the space before the fence, and the text.
-	fenced = regexp.MustCompile("(?s)^(\\s*)(?:```+|~~~+)[\\w ]*(\n.*\n)(?:```+|~~~+)\\s*$")
+	fenced = lazyregexp.New("(?s)^(\\s*)(?:```+|~~~+)[\\w ]*(\n.*\n)(?:```+|~~~+)\\s*$")
 
-	quotedOrOddSpace = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|[` + oddSpaces + `]`)
+	quotedOrOddSpace = lazyregexp.New(`"(?:[^"\\]|\\.)*"|'[^']*'|[` + oddSpaces + `]`)
 	// blockStart matches a line that opens a YAML block with | or >.
-	blockStart = regexp.MustCompile(`(^|[:-] +)[|>][-+\d]*( +#.*)?\s*$`)
+	blockStart = lazyregexp.New(`(^|[:-] +)[|>][-+\d]*( +#.*)?\s*$`)
 )
 
 // withoutFence drops a Markdown fence that encloses the whole text. Lines keep their numbers.
@@ -31,7 +32,7 @@ func withoutFence(text string) string {
 	if !strings.HasPrefix(start, "```") && !strings.HasPrefix(start, "~~~") {
 		return text
 	}
-	return fenced.ReplaceAllString(text, "$1$2")
+	return fenced().ReplaceAllString(text, "$1$2")
 }
 
 // normalizeSpaces turns non-breaking spaces, which YAML takes for letters, into ordinary
@@ -59,7 +60,7 @@ func normalizeSpaces(text string) string {
 			line = normalizeUnquoted(strings.TrimLeft(line, invisible))
 			opener = -1
 			margin = 0
-			if blockStart.MatchString(line) {
+			if blockStart().MatchString(line) {
 				opener = len(indent)
 			}
 		}
@@ -70,7 +71,7 @@ func normalizeSpaces(text string) string {
 
 // normalizeUnquoted replaces the non-breaking spaces of a line that are not between quotes.
 func normalizeUnquoted(line string) string {
-	return quotedOrOddSpace.ReplaceAllStringFunc(line, func(match string) string {
+	return quotedOrOddSpace().ReplaceAllStringFunc(line, func(match string) string {
 		if match[0] == '"' || match[0] == '\'' {
 			return match
 		}

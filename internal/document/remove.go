@@ -6,14 +6,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 var (
-	valueEnd      = regexp.MustCompile(`(?m)[\]}"']|\w\b|$`)
-	commaAfter    = regexp.MustCompile(`^[ \t]*, ?`)
-	commaBefore   = regexp.MustCompile(`,\s*$`)
-	emptiedLine   = regexp.MustCompile(`(?m)^[ \t]*\x00[ \t]*\n|\x00`)
-	commentOpener = regexp.MustCompile(`#|//|/\*`)
+	valueEnd      = lazyregexp.New(`(?m)[\]}"']|\w\b|$`)
+	commaAfter    = lazyregexp.New(`^[ \t]*, ?`)
+	commaBefore   = lazyregexp.New(`,\s*$`)
+	emptiedLine   = lazyregexp.New(`(?m)^[ \t]*\x00[ \t]*\n|\x00`)
+	commentOpener = lazyregexp.New(`#|//|/\*`)
 )
 
 // Remove takes out what is at a path, if anything. The last part of the path may be an index
@@ -43,7 +45,7 @@ func isEmpty(value any) bool { return slices.Contains([]string{"null", "{}", "[]
 
 func countComments(raw []byte) int {
 	text, _ := Text(raw) // it has been parsed
-	return len(commentOpener.FindAllString(text, -1))
+	return len(commentOpener().FindAllString(text, -1))
 }
 
 // cut takes out just what is at a path, if anything.
@@ -88,18 +90,18 @@ func (d *draft) without(opening *regexp.Regexp, line int, isItem bool) iter.Seq[
 	return func(yield func(string) bool) {
 		for _, start := range opening.FindAllStringIndex(lines[line-1], -1) {
 			head, rest := d.text[:offset+start[0]], d.text[offset+start[1]:]
-			for _, end := range valueEnd.FindAllStringIndex(rest, -1) {
+			for _, end := range valueEnd().FindAllStringIndex(rest, -1) {
 				tail := rest[end[1]:]
 				if !isWhole(d.text[len(head) : len(d.text)-len(tail)]) {
 					continue // what is left of a string might pass for a comment
 				}
-				pairs := [][2]string{{head, commaAfter.ReplaceAllString(tail, "")}, {commaBefore.ReplaceAllString(head, ""), tail}}
+				pairs := [][2]string{{head, commaAfter().ReplaceAllString(tail, "")}, {commaBefore().ReplaceAllString(head, ""), tail}}
 				if isItem || pairs[0][1] == tail {
 					slices.Reverse(pairs)
 				}
 				for _, pair := range pairs {
 					// No text holds a NUL, so one can mark the gap.
-					if !yield(emptiedLine.ReplaceAllString(pair[0]+"\x00"+pair[1], "")) {
+					if !yield(emptiedLine().ReplaceAllString(pair[0]+"\x00"+pair[1], "")) {
 						return
 					}
 				}

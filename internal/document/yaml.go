@@ -10,6 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/strict"
 )
 
@@ -57,24 +58,24 @@ func parseYAML(name, text string) ([]Document, error) {
 
 var (
 	// yamlError splits the library's error into its line and its message. It has neither as a value.
-	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
+	yamlError = lazyregexp.New(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
 
 	// yamlMistakes are the usual causes of the library's errors, which name neither cause nor fix.
 	yamlMistakes = []struct {
-		line *regexp.Regexp
+		line func() *regexp.Regexp
 		fix  string
 	}{
-		{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-		{regexp.MustCompile(`(^|[-:,{\[])\s*[` + curlyQuotes + `]`), straightenQuotes},
-		{regexp.MustCompile("^(```|~~~)"), "remove the Markdown fence and the text around it"},
-		{regexp.MustCompile(`(^\s*-|:) +[@\x60%]|(^\s*-|:) +\*(\W|$)|^\s*\*\W`), "put quotes around a value that starts with *, @, % or a backtick"},
-		{regexp.MustCompile(`^[\s-]*\w+: +[^\s"'{\[#][^#]*:( |$)`), `put quotes around a value that holds ": ", or write it as a block after "|"`},
+		{lazyregexp.New(`^ *\t`), "indent with spaces, not tabs"},
+		{lazyregexp.New(`(^|[-:,{\[])\s*[` + curlyQuotes + `]`), straightenQuotes},
+		{lazyregexp.New("^(```|~~~)"), "remove the Markdown fence and the text around it"},
+		{lazyregexp.New(`(^\s*-|:) +[@\x60%]|(^\s*-|:) +\*(\W|$)|^\s*\*\W`), "put quotes around a value that starts with *, @, % or a backtick"},
+		{lazyregexp.New(`^[\s-]*\w+: +[^\s"'{\[#][^#]*:( |$)`), `put quotes around a value that holds ": ", or write it as a block after "|"`},
 	}
 )
 
 // explainYAML adds the file, the line and, if it can tell, the fix to an error of the library.
 func explainYAML(name, text string, err error) error {
-	parts := yamlError.FindStringSubmatch(err.Error())
+	parts := yamlError().FindStringSubmatch(err.Error())
 	reported, _ := strconv.Atoi(parts[1]) // The library gives no number for the first line.
 	message := parts[2]
 	if line := unquotedPlaceholder(text, reported); line > 0 {
@@ -88,7 +89,7 @@ func explainYAML(name, text string, err error) error {
 			continue
 		}
 		for _, mistake := range yamlMistakes {
-			if mistake.line.MatchString(line) {
+			if mistake.line().MatchString(line) {
 				return errorAt(name, number, "not valid YAML: %s; %s", message, mistake.fix)
 			}
 		}
@@ -102,7 +103,7 @@ func explainYAML(name, text string, err error) error {
 const quotePlaceholder = `put quotes around a value that holds {{, as in name: "{{name}}-up"`
 
 // bracesAsSyntax matches a line on which YAML takes "{{" for its own: at the start of a value, or between brackets.
-var bracesAsSyntax = regexp.MustCompile(`^[\s-]*(?:[\w.-]+: +)?(?:[{\[](?:[^"'#]|"[^"]*"|'[^']*')*)?\{\{`)
+var bracesAsSyntax = lazyregexp.New(`^[\s-]*(?:[\w.-]+: +)?(?:[{\[](?:[^"'#]|"[^"]*"|'[^']*')*)?\{\{`)
 
 // unquotedPlaceholder returns the line of the placeholder that makes text invalid, or 0 if none does.
 // The library reports the line on which the enclosing list or mapping starts.
@@ -110,10 +111,10 @@ func unquotedPlaceholder(text string, reported int) int {
 	number := 0
 	for line := range strings.SplitSeq(text, "\n") {
 		number++
-		if number < reported || !bracesAsSyntax.MatchString(line) {
+		if number < reported || !bracesAsSyntax().MatchString(line) {
 			continue
 		}
-		decoder := yaml.NewDecoder(strings.NewReader(placeholder.ReplaceAllString(text, "x")))
+		decoder := yaml.NewDecoder(strings.NewReader(placeholder().ReplaceAllString(text, "x")))
 		var err error
 		for err == nil {
 			err = decoder.Decode(new(yaml.Node))
@@ -180,7 +181,7 @@ func (w *jsonWriter) value(y *yaml.Node, depth int) (node, error) {
 	return n, err
 }
 
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
+var jsonNumber = lazyregexp.New(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
 
 // scalar writes a string unless JSON spells the value the same way, so that 007 keeps its zeros.
 func (w *jsonWriter) scalar(y *yaml.Node) {
@@ -193,7 +194,7 @@ func (w *jsonWriter) scalar(y *yaml.Node) {
 		w.out = append(w.out, "null"...)
 	case tag == "!!bool" && (isTrue || isFalse):
 		w.out = strconv.AppendBool(w.out, isTrue)
-	case isNumber && jsonNumber.MatchString(y.Value):
+	case isNumber && jsonNumber().MatchString(y.Value):
 		w.out = append(w.out, y.Value...)
 	default:
 		w.quote(y.Value)

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const (
@@ -20,8 +22,8 @@ const (
 )
 
 var (
-	digits     = regexp.MustCompile(`\d+`)
-	wordOfLine = regexp.MustCompile(`\S+`)
+	digits     = lazyregexp.New(`\d+`)
+	wordOfLine = lazyregexp.New(`\S+`)
 )
 
 // Change is one place in which two texts differ.
@@ -97,7 +99,7 @@ func wholeChange(above, before, after string) Change {
 }
 
 func changesOfLine(above, before, after string) (changes []Change) {
-	was, is := wordOfLine.FindAllString(before, -1), wordOfLine.FindAllString(after, -1)
+	was, is := wordOfLine().FindAllString(before, -1), wordOfLine().FindAllString(after, -1)
 	if len(was) != len(is) {
 		return []Change{wholeChange(above, before, after)}
 	}
@@ -118,7 +120,7 @@ func changesOfLine(above, before, after string) (changes []Change) {
 // with digits is not taken, since it may be a value that is watched, and the pattern removes it.
 func changeOfWord(was, is []string, i int) (change Change, found bool) {
 	isLabel := func(j int) bool {
-		return j >= 0 && j < len(is) && was[j] == is[j] && len(is[j]) <= maxWord && !digits.MatchString(is[j])
+		return j >= 0 && j < len(is) && was[j] == is[j] && len(is[j]) <= maxWord && !digits().MatchString(is[j])
 	}
 	shape := shapeOf(is[i])
 	hasShape := shape == shapeOf(was[i]) && len(is[i]) <= maxWord
@@ -144,7 +146,7 @@ func changeOfWord(was, is []string, i int) (change Change, found bool) {
 
 // shapeOf returns a pattern for the word with any other numbers in it.
 func shapeOf(word string) string {
-	return digits.ReplaceAllLiteralString(regexp.QuoteMeta(word), `\d+`)
+	return digits().ReplaceAllLiteralString(regexp.QuoteMeta(word), `\d+`)
 }
 
 // Advice names the parts of a text that keep changing, and says how to be woken less.

@@ -1,12 +1,13 @@
 package extract
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // alignedNumber starts a line whose leading spaces only align a count, as those of wc and ps do.
-var alignedNumber = regexp.MustCompile(`^\d[^\s:]*(\s|$)`)
+var alignedNumber = lazyregexp.New(`^\d[^\s:]*(\s|$)`)
 
 // compact drops the white space that says nothing. In a text that is compared it keeps
 // what places a value, as tabs: the empty cells of a row, and how deeply a line is nested.
@@ -27,7 +28,7 @@ func indentByLevel(text string) string {
 	for line := range strings.Lines(text) {
 		content := strings.TrimLeft(line, " ")
 		width := len(line) - len(content)
-		if isBlank(content) || width > 0 && alignedNumber.MatchString(content) {
+		if isBlank(content) || width > 0 && alignedNumber().MatchString(content) {
 			out.WriteString(content)
 			continue
 		}

@@ -11,7 +11,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -21,6 +20,7 @@ import (
 	embeddedpostgres "github.com/fergusstrange/embedded-postgres/v2"
 	"go.uber.org/zap"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 )
 
@@ -131,7 +131,7 @@ func (s *Server) findBinaries(ctx context.Context, major int) (string, error) {
 
 var (
 	errNotInstalled = errors.New("postgres or initdb is missing")
-	versionLine     = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
+	versionLine     = lazyregexp.New(`\(PostgreSQL\) (\d+)`)
 )
 
 // majorOf returns the major version of the Postgres in dir. It runs it as the
@@ -143,7 +143,7 @@ func (s *Server) majorOf(ctx context.Context, dir string) (int, error) {
 		}
 	}
 	out, err := s.account.prepare(exec.CommandContext(ctx, filepath.Join(dir, "postgres"), "--version")).CombinedOutput()
-	match := versionLine.FindSubmatch(out)
+	match := versionLine().FindSubmatch(out)
 	if err != nil || match == nil {
 		cause := cmp.Or(term.Line(strings.TrimSpace(string(out))), fmt.Sprint(err))
 		return 0, fmt.Errorf("the postgres in %s does not run as user %d: %s", dir, s.account.uid, cause)

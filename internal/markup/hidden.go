@@ -1,10 +1,11 @@
 package markup
 
 import (
-	"regexp"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 var (
@@ -13,8 +14,8 @@ var (
 	// fallbackOnly are shown themselves, but their content is for a browser that cannot show them.
 	fallbackOnly = setOf("audio video canvas")
 	// streamedPart is the id of a part of a page that React sends hidden and then moves into place.
-	streamedPart = regexp.MustCompile(`^S:[[:xdigit:]]+$`)
-	cssComment   = regexp.MustCompile(`(?s)/\*.*?\*/`)
+	streamedPart = lazyregexp.New(`^S:[[:xdigit:]]+$`)
+	cssComment   = lazyregexp.New(`(?s)/\*.*?\*/`)
 )
 
 func setOf(names string) map[string]bool {
@@ -70,7 +71,7 @@ func isLeftOut(element *html.Node, style inlineStyle) bool {
 	}
 	if value, hidden := attributeOf(element, "hidden"); hidden {
 		id, _ := attributeOf(element, "id")
-		return !strings.EqualFold(value, "until-found") && !streamedPart.MatchString(id)
+		return !strings.EqualFold(value, "until-found") && !streamedPart().MatchString(id)
 	}
 	_, isPopover := attributeOf(element, "popover")
 	_, isOpen := attributeOf(element, "open")
@@ -99,7 +100,7 @@ func styleOf(element *html.Node) inlineStyle {
 		return inlineStyle{}
 	}
 	if strings.Contains(written, "/*") {
-		written = cssComment.ReplaceAllString(written, "")
+		written = cssComment().ReplaceAllString(written, "")
 	}
 	written = strings.ToLower(written)
 	return inlineStyle{display: declared(written, "display"), visibility: declared(written, "visibility")}

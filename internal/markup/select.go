@@ -3,11 +3,12 @@ package markup
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/andybalholm/cascadia"
 	"golang.org/x/net/html"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // Select returns the elements inside the node that a CSS selector matches, in the document's order.
@@ -93,21 +94,21 @@ const (
 var (
 	// notAName matches a part of a selector that holds no element's name: the start of a nested
 	// selector, a class, an id, any other pseudo-class, or a test of an attribute.
-	notAName = regexp.MustCompile(`^(?::(?i:not|has|haschild|is|where)\(|[.#:]+` + identifier +
+	notAName = lazyregexp.New(`^(?::(?i:not|has|haschild|is|where)\(|[.#:]+` + identifier +
 		`(?:\((?:` + quoted + `|[^)])*\))?|\[(?:` + quoted + `|[^\]])*\])`)
 	// elementName matches a name, and then what may be its second half or a pseudo-class.
-	elementName = regexp.MustCompile(`^(?:\*\|)?(` + identifier + `)(?:([:|])(` + identifier + `)(\()?)?`)
+	elementName = lazyregexp.New(`^(?:\*\|)?(` + identifier + `)(?:([:|])(` + identifier + `)(\()?)?`)
 	// cssEscape matches a character that a selector gives by its number, or after a backslash.
-	cssEscape = regexp.MustCompile(`\\[[:xdigit:]]{1,6} ?|\\.`)
+	cssEscape = lazyregexp.New(`\\[[:xdigit:]]{1,6} ?|\\.`)
 )
 
 // replaceNames rewrites the names of elements in a selector, since the library knows neither prefixes nor case.
 func replaceNames(selector string, isPrefix func(string) bool, replace func(name string) string) string {
 	var out strings.Builder
 	for rest := selector; rest != ""; {
-		match := elementName.FindStringSubmatch(rest)
+		match := elementName().FindStringSubmatch(rest)
 		if match == nil {
-			length := max(len(notAName.FindString(rest)), 1)
+			length := max(len(notAName().FindString(rest)), 1)
 			out.WriteString(rest[:length])
 			rest = rest[length:]
 			continue
@@ -119,7 +120,7 @@ func replaceNames(selector string, isPrefix func(string) bool, replace func(name
 		} else {
 			whole = strings.TrimSuffix(whole, separator+second+parenthesis)
 		}
-		out.WriteString(replace(cssEscape.ReplaceAllStringFunc(name, unescape)))
+		out.WriteString(replace(cssEscape().ReplaceAllStringFunc(name, unescape)))
 		rest = rest[len(whole):]
 	}
 	return out.String()

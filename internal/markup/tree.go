@@ -2,9 +2,10 @@ package markup
 
 import (
 	"errors"
-	"regexp"
 
 	"golang.org/x/net/html"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // Kind says what a node is. The values are those of the DOM's nodeType.
@@ -74,20 +75,20 @@ func (n Node) Remove() error {
 	return nil
 }
 
-var leadingScope = regexp.MustCompile(`(^|,)\s*:scope\b`)
+var leadingScope = lazyregexp.New(`(^|,)\s*:scope\b`)
 
 // SelectFrom is [Node.Select] for a selector that may begin with :scope, which stands for the node.
 // It marks the node meanwhile, so no other goroutine may use the document.
 func (n Node) SelectFrom(selector string) ([]Node, error) {
 	const mark = "markup-scope"
-	if !leadingScope.MatchString(selector) {
+	if !leadingScope().MatchString(selector) {
 		return n.Select(selector)
 	}
 	if n.Kind() == DocumentKind {
-		return n.Select(leadingScope.ReplaceAllString(selector, "$1:root"))
+		return n.Select(leadingScope().ReplaceAllString(selector, "$1:root"))
 	}
 	attributes := n.node.Attr
 	defer func() { n.node.Attr = attributes }()
 	n.node.Attr = append([]html.Attribute{{Key: mark}}, attributes...)
-	return n.Select(leadingScope.ReplaceAllString(selector, "$1["+mark+"]"))
+	return n.Select(leadingScope().ReplaceAllString(selector, "$1["+mark+"]"))
 }

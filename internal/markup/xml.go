@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"golang.org/x/net/html"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // maxDepth is how deeply XML may nest. The HTML parser has the same limit.
@@ -19,11 +20,11 @@ const maxDepth = 512
 
 var (
 	// xmlDeclaration is left out before parsing: the decoder would act on its charset, and refuses version 1.1.
-	xmlDeclaration = regexp.MustCompile(`^\s*<\?xml\s+version[^>]*>`)
+	xmlDeclaration = lazyregexp.New(`^\s*<\?xml\s+version[^>]*>`)
 	// rootName finds the first element, or the DOCTYPE that names it.
-	rootName = regexp.MustCompile(`^(?s:\s|<\?.*?>|<!--.*?-->)*<(?:(?i:!DOCTYPE)\s+)?([^\s/>\[]+)`)
+	rootName = lazyregexp.New(`^(?s:\s|<\?.*?>|<!--.*?-->)*<(?:(?i:!DOCTYPE)\s+)?([^\s/>\[]+)`)
 	// entityDeclaration finds an entity that a DOCTYPE spells out. One that names a file or a URL is never fetched.
-	entityDeclaration = regexp.MustCompile(`<!ENTITY\s+([^\s%]+)\s+(?:"([^"]*)"|'([^']*)')`)
+	entityDeclaration = lazyregexp.New(`<!ENTITY\s+([^\s%]+)\s+(?:"([^"]*)"|'([^']*)')`)
 	// feedRoots are the root elements of feeds and sitemaps, which are often served under a wrong type.
 	feedRoots = []string{"rss", "feed", "rdf:RDF", "urlset", "sitemapindex"}
 )
@@ -31,7 +32,7 @@ var (
 // IsXML reports whether a text is XML, by its Content-Type, its declaration or a feed's root element.
 // XHTML is XML only if it is served as such, as in a browser.
 func IsXML(contentType, text string) bool {
-	root := rootName.FindStringSubmatch(text)
+	root := rootName().FindStringSubmatch(text)
 	if root == nil {
 		return false
 	}
@@ -43,7 +44,7 @@ func IsXML(contentType, text string) bool {
 	if strings.EqualFold(root[1], "html") {
 		return false
 	}
-	return xmlDeclaration.MatchString(text) || slices.Contains(feedRoots, root[1])
+	return xmlDeclaration().MatchString(text) || slices.Contains(feedRoots, root[1])
 }
 
 // xmlDocument holds what a tree of html.Node cannot. The selector library compares names in
@@ -68,7 +69,7 @@ type xmlElement struct {
 // ParseXML reads XML. It forgives what feeds often get wrong: HTML's entities, a bare "&", control
 // characters, and a tag such as <br> that is never closed. A document that is cut short is an error.
 func ParseXML(text string) (Node, error) {
-	declaration := xmlDeclaration.FindString(text)
+	declaration := xmlDeclaration().FindString(text)
 	doc := &xmlDocument{
 		source:   strings.Map(spaceForControl, text[len(declaration):]),
 		elements: map[*html.Node]*xmlElement{},
@@ -187,7 +188,7 @@ func (d *xmlDocument) closeElement(open []*html.Node, tag xml.EndElement, start,
 
 func withDeclaredEntities(doctype string) map[string]string {
 	entities := maps.Clone(xml.HTMLEntity)
-	for _, match := range entityDeclaration.FindAllStringSubmatch(doctype, -1) {
+	for _, match := range entityDeclaration().FindAllStringSubmatch(doctype, -1) {
 		entities[match[1]] = html.UnescapeString(match[2] + match[3])
 	}
 	return entities

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // quoteDepth is how many layers of quotes are looked into. `ssh host "sh -c '…'"` has two.
@@ -18,48 +20,48 @@ var passwordOptions = map[string]string{
 }
 
 // loginArguments gives the programs that take a user and a password in one argument. Each pattern captures the password.
-var loginArguments = []struct{ program, argument *regexp.Regexp }{
+var loginArguments = []struct{ program, argument func() *regexp.Regexp }{
 	{
-		regexp.MustCompile(`^(sqlplus|sql|sqlldr|rman|dgmgrl|exp|imp|expdp|impdp)$`),
-		regexp.MustCompile(`^(?i:userid=|target=)?[\w$#]+/(?:"([^"]+)"|([^@\s]+))`),
+		lazyregexp.New(`^(sqlplus|sql|sqlldr|rman|dgmgrl|exp|imp|expdp|impdp)$`),
+		lazyregexp.New(`^(?i:userid=|target=)?[\w$#]+/(?:"([^"]+)"|([^@\s]+))`),
 	},
-	{regexp.MustCompile(`^(smbclient|smbget|rpcclient)$`), regexp.MustCompile(`^[^%]+%(.+)`)},
-	{regexp.MustCompile(`^lftp$`), regexp.MustCompile(`^[\w.@-]+,(.+)`)},
+	{lazyregexp.New(`^(smbclient|smbget|rpcclient)$`), lazyregexp.New(`^[^%]+%(.+)`)},
+	{lazyregexp.New(`^lftp$`), lazyregexp.New(`^[\w.@-]+,(.+)`)},
 }
 
 var (
 	// shellToken is a word with its quotes, or what ends a command. A shell's parser will not
 	// do here, since it refuses a command that is cut short or is a piece of a script.
-	shellToken = regexp.MustCompile(`(?s)(?:\\.|'[^']*'?|"(?:\\.|[^"\\])*"?|[^\s'"\\;|&()<>` + "`" + `])+|[;|&()\n` + "`]")
+	shellToken = lazyregexp.New(`(?s)(?:\\.|'[^']*'?|"(?:\\.|[^"\\])*"?|[^\s'"\\;|&()<>` + "`" + `])+|[;|&()\n` + "`]")
 	// substitution captures a command inside another, whose quotes do not end those around it.
-	substitution = regexp.MustCompile(`\$\(((?:[^$)]|\$[^()])*)`)
+	substitution = lazyregexp.New(`\$\(((?:[^$)]|\$[^()])*)`)
 	// attachedPassword matches the programs whose -p takes a password only with no space between.
-	attachedPassword = regexp.MustCompile(`^(mysql|mariadb|7z)[a-z-]*$`)
+	attachedPassword = lazyregexp.New(`^(mysql|mariadb|7z)[a-z-]*$`)
 	// takesNoLogin matches the programs where -u or -a comes before "user:group" or "host:path".
-	takesNoLogin = regexp.MustCompile(`^(docker|podman|nerdctl|rsync)(-compose)?$`)
+	takesNoLogin = lazyregexp.New(`^(docker|podman|nerdctl|rsync)(-compose)?$`)
 
 	// Each of these is an option whose value follows it, in the same word or in the next.
-	headerOption = regexp.MustCompile(`^(-[a-zA-Z]*?H|--(proxy-)?header(=|$))`)
-	cookieOption = regexp.MustCompile(`^(-b$|--cookie(=|$))`)
-	loginOption  = regexp.MustCompile(`^(-[a-zA-Z]*?[uU]|-a$|--(proxy-)?user(=|$))`)
-	namedOption  = regexp.MustCompile(`^--?[\w.-]{2,}(=|$)`)
+	headerOption = lazyregexp.New(`^(-[a-zA-Z]*?H|--(proxy-)?header(=|$))`)
+	cookieOption = lazyregexp.New(`^(-b$|--cookie(=|$))`)
+	loginOption  = lazyregexp.New(`^(-[a-zA-Z]*?[uU]|-a$|--(proxy-)?user(=|$))`)
+	namedOption  = lazyregexp.New(`^--?[\w.-]{2,}(=|$)`)
 
 	// passArgument is a password as OpenSSL takes one.
-	passArgument = regexp.MustCompile(`^(?:-[\w-]+=)?pass:(.+)`)
+	passArgument = lazyregexp.New(`^(?:-[\w-]+=)?pass:(.+)`)
 	// setCommand is the word before a setting's name and value.
-	setCommand = regexp.MustCompile(`^(?i:set|setenv|config)$`)
+	setCommand = lazyregexp.New(`^(?i:set|setenv|config)$`)
 	// subcommand ends like a secret's name, but is followed by no value.
-	subcommand = regexp.MustCompile(`^(set|get|delete)-`)
+	subcommand = lazyregexp.New(`^(set|get|delete)-`)
 
-	assignment = regexp.MustCompile(`^\w+=`)
-	login      = regexp.MustCompile(`^[\w.@+\\${}/-]*:($|[^/])`)
-	headerLine = regexp.MustCompile(`^([\w-]+):\s*`)
+	assignment = lazyregexp.New(`^\w+=`)
+	login      = lazyregexp.New(`^[\w.@+\\${}/-]*:($|[^/])`)
+	headerLine = lazyregexp.New(`^([\w-]+):\s*`)
 	// bareHeader is a header that no option announces, as HTTPie takes them.
-	bareHeader = regexp.MustCompile(`^(?i:authorization|cookie|x-[\w-]+|[\w-]+-(token|key)):`)
+	bareHeader = lazyregexp.New(`^(?i:authorization|cookie|x-[\w-]+|[\w-]+-(token|key)):`)
 	// quotedField is a name and a quoted value, in JSON or in a script.
-	quotedField = regexp.MustCompile("([\\w-]+)[\"']?\\s*[:=]\\s*(?:\"([^\"\\n]*)\"|'([^'\\n]*)'|`([^`]*)`)")
+	quotedField = lazyregexp.New("([\\w-]+)[\"']?\\s*[:=]\\s*(?:\"([^\"\\n]*)\"|'([^'\\n]*)'|`([^`]*)`)")
 	// stringLiteral is a string of JavaScript. It also matches a comment, whose apostrophes start none.
-	stringLiteral = regexp.MustCompile(`"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|` + "`([^`]*)`" + `|(?:^|\s)//.*`)
+	stringLiteral = lazyregexp.New(`"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|` + "`([^`]*)`" + `|(?:^|\s)//.*`)
 )
 
 // word is a word of a command, without its quotes.
@@ -115,7 +117,7 @@ func (w word) whole() []span { return w.locate([]span{{0, len(w.text)}}) }
 // inCommand finds the secrets in a shell command.
 func inCommand(command string) []span {
 	found := inQuotedCommand(command, quoteDepth)
-	for _, at := range captures(substitution, command) {
+	for _, at := range captures(substitution(), command) {
 		found = append(found, shift(inQuotedCommand(at.of(command), quoteDepth), at.start)...)
 	}
 	return found
@@ -139,7 +141,7 @@ func inQuotedCommand(command string, depth int) (found []span) {
 		words = nil
 	}
 	previousEnd := 0
-	for _, match := range shellToken.FindAllStringIndex(command, -1) {
+	for _, match := range shellToken().FindAllStringIndex(command, -1) {
 		at := span{match[0], match[1]}
 		switch token := at.of(command); {
 		case token == "\\\n": // the command goes on in the next line
@@ -164,7 +166,7 @@ func inSettings(words []word) (found []span) {
 	arguments := slices.DeleteFunc(slices.Clone(words), func(w word) bool { return strings.HasPrefix(w.text, "--") || w.text == "-g" })
 	for i := 2; i < len(arguments); i++ {
 		name, value := arguments[i-1].text, arguments[i]
-		isName := setCommand.MatchString(arguments[i-2].text) && !subcommand.MatchString(name) && !strings.Contains(name, "=")
+		isName := setCommand().MatchString(arguments[i-2].text) && !subcommand().MatchString(name) && !strings.Contains(name, "=")
 		if isName && holdsSecret(name, value.text) {
 			found = append(found, value.whole()...)
 		}
@@ -175,12 +177,12 @@ func inSettings(words []word) (found []span) {
 // inLogins finds the password in the first argument that fits a program of [loginArguments].
 func inLogins(words []word) (found []span) {
 	for _, known := range loginArguments {
-		program := slices.IndexFunc(words, func(w word) bool { return known.program.MatchString(path.Base(w.text)) })
+		program := slices.IndexFunc(words, func(w word) bool { return known.program().MatchString(path.Base(w.text)) })
 		if program < 0 {
 			continue
 		}
 		for _, w := range words[program+1:] {
-			if password := captures(known.argument, w.text); password != nil {
+			if password := captures(known.argument(), w.text); password != nil {
 				found = append(found, w.locate(password)...)
 				break
 			}
@@ -191,12 +193,12 @@ func inLogins(words []word) (found []span) {
 
 // inWord finds the secrets that a word shows by itself.
 func inWord(w word, depth int) []span {
-	name := assignment.FindString(w.text)
+	name := assignment().FindString(w.text)
 	if name != "" && !w.quoted && holdsSecret(name, w.text[len(name):]) {
 		return w.from(len(name)).whole()
 	}
-	found := append(inFields(w.text), captures(passArgument, w.text)...)
-	if bareHeader.MatchString(w.text) {
+	found := append(inFields(w.text), captures(passArgument(), w.text)...)
+	if bareHeader().MatchString(w.text) {
 		found = append(found, inHeaderLine(w.text)...)
 	}
 	switch {
@@ -225,8 +227,8 @@ func inOptions(words []word) (found []span) {
 		switch {
 		case !strings.HasPrefix(w.text, "-"):
 			program := path.Base(w.text)
-			attached = attached || attachedPassword.MatchString(program)
-			noLogin = takesNoLogin.MatchString(program) || noLogin && program != "curl"
+			attached = attached || attachedPassword().MatchString(program)
+			noLogin = takesNoLogin().MatchString(program) || noLogin && program != "curl"
 			if option, known := passwordOptions[program]; known {
 				passwordOption = option
 			}
@@ -244,21 +246,21 @@ func inOptions(words []word) (found []span) {
 
 // inOption finds the secrets in the value of an option that means the same to most programs.
 func inOption(text string, valueAfter func(option string) word, noLogin bool) (found []span) {
-	if option := headerOption.FindString(text); option != "" {
+	if option := headerOption().FindString(text); option != "" {
 		value := valueAfter(option)
 		return value.locate(inHeaderLine(value.text))
 	}
-	if option := cookieOption.FindString(text); option != "" {
+	if option := cookieOption().FindString(text); option != "" {
 		if value := valueAfter(option); strings.Contains(value.text, "=") { // or else it names a file
 			found = append(found, value.locate(inHeader("Cookie", value.text))...)
 		}
 	}
-	if option := loginOption.FindString(text); option != "" && !noLogin {
-		if value := valueAfter(option); login.MatchString(value.text) {
+	if option := loginOption().FindString(text); option != "" && !noLogin {
+		if value := valueAfter(option); login().MatchString(value.text) {
 			found = append(found, value.locate(inUserinfo(value.text))...)
 		}
 	}
-	if option := namedOption.FindString(text); option != "" {
+	if option := namedOption().FindString(text); option != "" {
 		value := valueAfter(option)
 		isNextOption := len(value.text) == len("-h") && value.text[0] == '-'
 		if !isNextOption && holdsSecret(option, value.text) {
@@ -270,7 +272,7 @@ func inOption(text string, valueAfter func(option string) word, noLogin bool) (f
 
 // inHeaderLine finds the secrets in "Name: value".
 func inHeaderLine(line string) []span {
-	match := headerLine.FindStringSubmatch(line)
+	match := headerLine().FindStringSubmatch(line)
 	if match == nil {
 		return nil
 	}
@@ -279,9 +281,9 @@ func inHeaderLine(line string) []span {
 
 // inFields finds the quoted values that have a secret's name.
 func inFields(text string) (found []span) {
-	for _, match := range quotedField.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range quotedField().FindAllStringSubmatchIndex(text, -1) {
 		name := text[match[2]:match[3]]
-		if !IsSecretName(name) && !bareHeader.MatchString(name+":") {
+		if !IsSecretName(name) && !bareHeader().MatchString(name+":") {
 			continue
 		}
 		values := match[4:]
@@ -294,7 +296,7 @@ func inFields(text string) (found []span) {
 // inScript finds the secrets in the strings of JavaScript, each of which may be a URL or a command.
 func inScript(code string) []span {
 	found := inFields(code)
-	for _, at := range captures(stringLiteral, code) {
+	for _, at := range captures(stringLiteral(), code) {
 		literal := word{text: at.of(code), positions: make([]int, at.end-at.start), quoted: true}
 		for i := range literal.positions {
 			literal.positions[i] = at.start + i

@@ -1,14 +1,18 @@
 package mask
 
-import "regexp"
+import (
+	"regexp"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
+)
 
 var (
 	// settingLine is a name and the rest of its line, as in a header, YAML or the output of env.
-	settingLine = regexp.MustCompile(`(?m)^[ \t<>*-]*(?:export )?([\w.-]+)[ \t]*(?::[ \t]|=)[ \t]*([^\s"'][^\r\n&]*)`)
+	settingLine = lazyregexp.New(`(?m)^[ \t<>*-]*(?:export )?([\w.-]+)[ \t]*(?::[ \t]|=)[ \t]*([^\s"'][^\r\n&]*)`)
 	// parameter is a name and a value anywhere, as in a form or a line of a log.
-	parameter = regexp.MustCompile(`([\w.-]+)=([^\s&"'<]+)`)
+	parameter = lazyregexp.New(`([\w.-]+)=([^\s&"'<]+)`)
 	// privateKey captures the inside of a PEM block, which may lack its end.
-	privateKey = regexp.MustCompile(`PRIVATE KEY-----([^-]+)`)
+	privateKey = lazyregexp.New(`PRIVATE KEY-----([^-]+)`)
 )
 
 // Output masks the secrets in what a server or a program has answered: values under a secret's name,
@@ -16,8 +20,8 @@ var (
 func (f *Finder) Output(text string) string {
 	found := inFields(text + `"`) // the quote closes a value that the cut has left open
 	found = append(found, inProse(text)...)
-	found = append(found, captures(privateKey, text)...)
-	for _, pattern := range []*regexp.Regexp{settingLine, parameter} {
+	found = append(found, captures(privateKey(), text)...)
+	for _, pattern := range []*regexp.Regexp{settingLine(), parameter()} {
 		for _, match := range pattern.FindAllStringSubmatchIndex(text, -1) {
 			name := text[match[2]:match[3]]
 			value := span{match[4], match[5]}

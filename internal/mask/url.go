@@ -3,54 +3,56 @@ package mask
 import (
 	"regexp"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // Each of these patterns captures a secret in its one group.
 var (
 	// secretShapes are tokens with a well-known prefix, and the paths of well-known services.
 	// Most name no host, since a proxy or a compatible service has the same path.
-	secretShapes = []*regexp.Regexp{
-		regexp.MustCompile(`\b((?:gh[pousr]_|github_pat_|gl(?:pat|ptt|dt|rt)-|glsa_|xox[abeprs]-|xapp-|[sr]k_(?:live|test)_|` +
+	secretShapes = []func() *regexp.Regexp{
+		lazyregexp.New(`\b((?:gh[pousr]_|github_pat_|gl(?:pat|ptt|dt|rt)-|glsa_|xox[abeprs]-|xapp-|[sr]k_(?:live|test)_|` +
 			`sk-(?:ant|proj)-|whsec_|dop_v1_|shpat_|AIza|ya29\.|pypi-Ag|hvs\.)[\w-]{10,}|(?:sk-|hf_|npm_)[A-Za-z0-9]{20,}|` +
 			`A[KS]IA[A-Z0-9]{16}\b|SG\.[\w-]{16,}\.[\w-]+|eyJ[\w-]{8,}\.[\w-]+\.[\w-]*)`),
-		regexp.MustCompile(`\b(trg_[A-Z2-7]{26})`),                                                    // a schedule's own secret URL
-		regexp.MustCompile(`/(?:services|workflows|triggers)/[TE][A-Z0-9]+/(?:[A-Z0-9]+/){1,2}(\w+)`), // Slack
-		regexp.MustCompile(`/api/(?:v\d+/)?webhooks/\d+/([\w-]+)`),                                    // Discord
-		regexp.MustCompile(`/bot\d+:([\w-]+)`),                                                        // Telegram
-		regexp.MustCompile(`/IncomingWebhook/([\w/-]+)`),                                              // Teams
-		regexp.MustCompile(`^jdbc:oracle:\w+:[\w$#]+/([^@]+)@`),                                       // Oracle
-		regexp.MustCompile(`/hooks/catch/\d+/(\w+)`),                                                  // Zapier
-		regexp.MustCompile(`/with/key/([\w-]+)`),                                                      // IFTTT
-		regexp.MustCompile(`/private-([0-9a-f]{16,})`),                                                // Google Calendar
-		regexp.MustCompile(`(?:hc-ping\.com|\.infura\.io/v3|\.alchemy\.com/v2)/([\w-]+)`),
+		lazyregexp.New(`\b(trg_[A-Z2-7]{26})`),                                                    // a schedule's own secret URL
+		lazyregexp.New(`/(?:services|workflows|triggers)/[TE][A-Z0-9]+/(?:[A-Z0-9]+/){1,2}(\w+)`), // Slack
+		lazyregexp.New(`/api/(?:v\d+/)?webhooks/\d+/([\w-]+)`),                                    // Discord
+		lazyregexp.New(`/bot\d+:([\w-]+)`),                                                        // Telegram
+		lazyregexp.New(`/IncomingWebhook/([\w/-]+)`),                                              // Teams
+		lazyregexp.New(`^jdbc:oracle:\w+:[\w$#]+/([^@]+)@`),                                       // Oracle
+		lazyregexp.New(`/hooks/catch/\d+/(\w+)`),                                                  // Zapier
+		lazyregexp.New(`/with/key/([\w-]+)`),                                                      // IFTTT
+		lazyregexp.New(`/private-([0-9a-f]{16,})`),                                                // Google Calendar
+		lazyregexp.New(`(?:hc-ping\.com|\.infura\.io/v3|\.alchemy\.com/v2)/([\w-]+)`),
 	}
 	// likelyShapes hold a secret only if it looks generated.
-	likelyShapes = []*regexp.Regexp{
-		regexp.MustCompile(`(?i)/(?:key|hooks|webhook|push|ping|heartbeat|v1/triggers)/([\w-]+)`),
-		regexp.MustCompile(`[#?]([a-z0-9]*[A-Z][A-Za-z0-9]{15,}[\w-]*)$`), // a key that is the whole fragment or query
+	likelyShapes = []func() *regexp.Regexp{
+		lazyregexp.New(`(?i)/(?:key|hooks|webhook|push|ping|heartbeat|v1/triggers)/([\w-]+)`),
+		lazyregexp.New(`[#?]([a-z0-9]*[A-Z][A-Za-z0-9]{15,}[\w-]*)$`), // a key that is the whole fragment or query
 	}
 	// userinfo is in a URL, or starts a connection string of Go's MySQL driver.
-	userinfo = regexp.MustCompile(`://([^/?#]*)@|^([\w.-]+:.*)@(?:tcp|unix)\b`)
+	userinfo = lazyregexp.New(`://([^/?#]*)@|^([\w.-]+:.*)@(?:tcp|unix)\b`)
 )
 
 var (
 	// parameterName is a name with its equals sign.
-	parameterName = regexp.MustCompile(`[\w.\[\]-]+=`)
+	parameterName = lazyregexp.New(`[\w.\[\]-]+=`)
 	// routeWords are a part of a path such as "refresh" or "sign-in".
-	routeWords = regexp.MustCompile(`^[a-z]{1,10}([._-][a-z]{1,10})*$`)
+	routeWords = lazyregexp.New(`^[a-z]{1,10}([._-][a-z]{1,10})*$`)
 	// routeName is a secret's name that also begins many routes, as in /auth/oauth2 and /pin/12345678.
-	routeName = regexp.MustCompile(`^(?i:auth|authorization|credentials?|signature|pin|pass|pat|otp|jwt)$`)
+	routeName = lazyregexp.New(`^(?i:auth|authorization|credentials?|signature|pin|pass|pat|otp|jwt)$`)
 	// keyName is a secret's name, as [snakeCase] gives it, that begins no route.
-	keyName = regexp.MustCompile(`^((api|access|auth|app|client|secret)_?(key|token|secret)|psk)$`)
+	keyName = lazyregexp.New(`^((api|access|auth|app|client|secret)_?(key|token|secret)|psk)$`)
 	// pathSegment captures a part of a path, without the query or a wildcard after it.
-	pathSegment = regexp.MustCompile(`/([^/?#;&*]*)`)
+	pathSegment = lazyregexp.New(`/([^/?#;&*]*)`)
 	// proseWord is as much of a message as can be one URL.
-	proseWord = regexp.MustCompile("[^\\s\"'<>`\\\\]{5,}")
+	proseWord = lazyregexp.New("[^\\s\"'<>`\\\\]{5,}")
 	// authScheme is the word before the credentials in a header, such as "Bearer ".
-	authScheme = regexp.MustCompile(`^(?i:bearer|basic|token|bot|digest|negotiate|ssws|oauth|[a-z-]*key|aws4-[\w-]+)(\s+|$)`)
-	cookie     = regexp.MustCompile(`([^\s;,=]+)=([^;,]*)`)
+	authScheme = lazyregexp.New(`^(?i:bearer|basic|token|bot|digest|negotiate|ssws|oauth|[a-z-]*key|aws4-[\w-]+)(\s+|$)`)
+	cookie     = lazyregexp.New(`([^\s;,=]+)=([^;,]*)`)
 	// cookieAttribute is a part of Set-Cookie that is no cookie.
-	cookieAttribute = regexp.MustCompile(`^(?i:path|domain|expires|max-age|samesite)$`)
+	cookieAttribute = lazyregexp.New(`^(?i:path|domain|expires|max-age|samesite)$`)
 )
 
 // inURL finds the secrets in a URL or a connection string, and in any URL that is escaped inside it.
@@ -59,16 +61,16 @@ func inURL(address string) []span { return inEscapedURL(address, escapeDepth) }
 func inEscapedURL(address string, depth int) []span {
 	found := append(inParameters(address), inPath(address)...)
 	for _, shape := range secretShapes {
-		found = append(found, captures(shape, address)...)
+		found = append(found, captures(shape(), address)...)
 	}
 	for _, shape := range likelyShapes {
-		for _, at := range captures(shape, address) {
+		for _, at := range captures(shape(), address) {
 			if looksGenerated(at.of(address)) {
 				found = append(found, at)
 			}
 		}
 	}
-	for _, at := range captures(userinfo, address) {
+	for _, at := range captures(userinfo(), address) {
 		found = append(found, shift(inUserinfo(at.of(address)), at.start)...)
 	}
 	if depth == 0 {
@@ -80,7 +82,7 @@ func inEscapedURL(address string, depth int) []span {
 // inPath finds the parts of a URL's path that follow a secret's name, as in /api_key/X.
 func inPath(address string) (found []span) {
 	isURL := strings.Contains(address, "://")
-	segments := captures(pathSegment, address)
+	segments := captures(pathSegment(), address)
 	for i := 1; i < len(segments); i++ {
 		name, value := segments[i-1], segments[i]
 		isHost := strings.HasSuffix(address[:name.start], "//")
@@ -97,18 +99,18 @@ func followsItsName(name, value string, isURL bool) bool {
 	switch {
 	case !IsSecretName(name):
 		return false
-	case !isURL || routeName.MatchString(name):
+	case !isURL || routeName().MatchString(name):
 		return looksGenerated(value)
-	case keyName.MatchString(snakeCase(name)):
+	case keyName().MatchString(snakeCase(name)):
 		return true
 	}
-	return !routeWords.MatchString(value) && !ordinaryValue.MatchString(value)
+	return !routeWords().MatchString(value) && !ordinaryValue().MatchString(value)
 }
 
 // inParameters finds the values of the name=value pairs that are secret.
 func inParameters(text string) (found []span) {
 	judged := 0 // all before this is part of a value that has been judged
-	for _, match := range parameterName.FindAllStringIndex(text, -1) {
+	for _, match := range parameterName().FindAllStringIndex(text, -1) {
 		name := text[match[0] : match[1]-len("=")]
 		start := match[1]
 		if start <= judged || !mayHoldSecret(name) {
@@ -155,10 +157,10 @@ func inHeader(name, value string) (found []span) {
 		return inProse(value)
 	}
 	if !strings.Contains(strings.ToLower(name), "cookie") || !strings.Contains(value, "=") {
-		return []span{{len(authScheme.FindString(value)), len(value)}}
+		return []span{{len(authScheme().FindString(value)), len(value)}}
 	}
-	for _, match := range cookie.FindAllStringSubmatchIndex(value, -1) {
-		if !cookieAttribute.MatchString(value[match[2]:match[3]]) {
+	for _, match := range cookie().FindAllStringSubmatchIndex(value, -1) {
+		if !cookieAttribute().MatchString(value[match[2]:match[3]]) {
 			found = append(found, span{match[4], match[5]})
 		}
 	}
@@ -167,7 +169,7 @@ func inHeader(name, value string) (found []span) {
 
 // inProse finds the secrets in the URLs of a message.
 func inProse(text string) (found []span) {
-	for _, match := range proseWord.FindAllStringIndex(text, -1) {
+	for _, match := range proseWord().FindAllStringIndex(text, -1) {
 		word := strings.TrimRight(text[match[0]:match[1]], ".,:;)"+ellipsis)
 		found = append(found, shift(inURL(word), match[0])...)
 	}

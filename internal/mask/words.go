@@ -1,13 +1,14 @@
 package mask
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // plainWord matches a password such as "postgres", which may well be the name of a user or a host too.
-var plainWord = regexp.MustCompile(`^[a-z]{1,10}$`)
+var plainWord = lazyregexp.New(`^[a-z]{1,10}$`)
 
 // messageWords are the words of [minAlone] letters or more that wakes, notices and common errors are made of.
 var messageWords = strings.Fields(`address alerts answered appeared approval attribute before beyond cannot certificate changed changes
@@ -23,5 +24,5 @@ target timeout trying unavailable unknown unreachable waiting watched watches wh
 func isAlsoAWord(secret, masked string) bool {
 	lower := strings.ToLower(secret)
 	inMessages := slices.ContainsFunc(messageWords, func(word string) bool { return strings.Contains(word, lower) })
-	return inMessages || plainWord.MatchString(secret) && strings.Contains(masked, secret)
+	return inMessages || plainWord().MatchString(secret) && strings.Contains(masked, secret)
 }

@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/claudehook"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/schedule"
 )
 
@@ -85,12 +85,12 @@ func (c *call) opencodeSessionID() (string, error) {
 	return id, nil
 }
 
-var unsafeInID = regexp.MustCompile(`[^A-Za-z0-9_]+`)
+var unsafeInID = lazyregexp.New(`[^A-Za-z0-9_]+`)
 
 // directorySession returns a session id for a directory: one that people recognise, and a shell need not quote.
 func directorySession(directory string) string {
 	digest := sha256.Sum256([]byte(directory))
-	return fmt.Sprintf("dir-%.40s-%x", unsafeInID.ReplaceAllString(filepath.Base(directory), "_"), digest[:4])
+	return fmt.Sprintf("dir-%.40s-%x", unsafeInID().ReplaceAllString(filepath.Base(directory), "_"), digest[:4])
 }
 
 // consent says how a request waits for approval. Only opencode can show the question meanwhile.

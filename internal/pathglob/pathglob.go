@@ -6,10 +6,11 @@ package pathglob
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // HasSyntax reports whether a glob would read any character of a path as other than itself.
@@ -29,11 +30,11 @@ func Split(path string, isName func(prefix, segment string) bool) (name, glob st
 }
 
 // globOnlySyntax matches what a glob can say and a grant's scope cannot.
-var globOnlySyntax = regexp.MustCompile(`\{.*\}|\[.*\]|\\.`)
+var globOnlySyntax = lazyregexp.New(`\{.*\}|\[.*\]|\\.`)
 
 // Scope returns the scope of a grant that covers the matches of a glob after a name.
 func Scope(name, glob string) string {
-	scope := name + globOnlySyntax.ReplaceAllString(glob, "*")
+	scope := name + globOnlySyntax().ReplaceAllString(glob, "*")
 	if strings.Trim(scope, "*") == "" {
 		return "./" + cmp.Or(name, "*") // as a scope, a star alone would be every file there is
 	}

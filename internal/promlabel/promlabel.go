@@ -3,13 +3,14 @@ package promlabel
 
 import (
 	"maps"
-	"regexp"
 	"slices"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 var (
-	notInName   = regexp.MustCompile(`[^a-zA-Z0-9_]`)
-	digitAtHead = regexp.MustCompile(`^[0-9]`)
+	notInName   = lazyregexp.New(`[^a-zA-Z0-9_]`)
+	digitAtHead = lazyregexp.New(`^[0-9]`)
 )
 
 // Add returns ours together with the labels, each with the prefix and a valid name. A key that is valid as it is
@@ -41,5 +42,5 @@ func Add(ours map[string]string, prefix string, labels map[string]string) map[st
 }
 
 func valid(name string) string {
-	return digitAtHead.ReplaceAllString(notInName.ReplaceAllString(name, "_"), "_$0")
+	return digitAtHead().ReplaceAllString(notInName().ReplaceAllString(name, "_"), "_$0")
 }

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
@@ -39,7 +39,7 @@ func parseGrantTemplate(text string) (grantTemplate, error) {
 	}
 	t := grantTemplate{tool: g.Tool, scope: splitTemplate(g.Scope)}
 	hasPlaceholder := len(t.scope) > 1
-	if placeholder.MatchString(g.Tool) || hasPlaceholder && t.filler() == nil {
+	if placeholder().MatchString(g.Tool) || hasPlaceholder && t.filler() == nil {
 		return t, errors.New("only the scope of an http, net, fs or shell tool may have placeholders")
 	}
 	for _, p := range t.scope {
@@ -119,8 +119,8 @@ func (r *Recipe) fill(values Values, withState bool) ([]Grant, error) {
 
 var (
 	// beforePath matches the start of a URL that has not come to its path.
-	beforePath = regexp.MustCompile(`^(?:[^/]*://)?[^/]*$`)
-	hostPart   = regexp.MustCompile(`^[\w.-]+$`)
+	beforePath = lazyregexp.New(`^(?:[^/]*://)?[^/]*$`)
+	hostPart   = lazyregexp.New(`^[\w.-]+$`)
 	// asJavaScript makes Go's escapes those of encodeURIComponent, except that "*" stays escaped.
 	asJavaScript = strings.NewReplacer("+", "%20", "%21", "!", "%27", "'", "%28", "(", "%29", ")")
 )
@@ -167,7 +167,7 @@ func escapeURL(address string, isAlone bool) (string, error) {
 func escapeURLPart(start, value string, keepSlashes bool) (string, error) {
 	leavesFolder := func(segment string) bool { return segment == "." || segment == ".." }
 	switch {
-	case beforePath.MatchString(start) && !hostPart.MatchString(value):
+	case beforePath().MatchString(start) && !hostPart().MatchString(value):
 		return "", errors.New("it is part of a host's name; use letters, digits, dots and hyphens")
 	case strings.Contains(start, "?") && strings.ContainsAny(value, "*?"):
 		return "", errors.New(`it is part of a query, where a grant cannot tell "*" and "?" from wildcards; remove them`)

@@ -2,17 +2,17 @@ package recipe
 
 import (
 	"errors"
-	"regexp"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/schedule"
 )
 
 var (
 	// propertyUp matches a property named up, as in {up: true} and {up, message}.
-	propertyUp  = regexp.MustCompile(`\bup["']?\s*[:,}]|\.up\b`)
-	commentLine = regexp.MustCompile(`(?m)^\s*(//|/?\*).*`)
+	propertyUp  = lazyregexp.New(`\bup["']?\s*[:,}]|\.up\b`)
+	commentLine = lazyregexp.New(`(?m)^\s*(//|/?\*).*`)
 )
 
 // SaysUpOrDown reports whether the header declares that each check returns up.
@@ -29,7 +29,7 @@ func (r *Recipe) checkHealthDefaults() error {
 
 // ValidateHealth refuses a condition's fields of health if the recipe cannot return up. Its error is a [*schedule.FieldError].
 func (r *Recipe) ValidateHealth(c *schedule.Condition) error {
-	if !c.SaysUpOrDown() || r.SaysUpOrDown() || propertyUp.MatchString(commentLine.ReplaceAllString(r.Source, "")) {
+	if !c.SaysUpOrDown() || r.SaysUpOrDown() || propertyUp().MatchString(commentLine().ReplaceAllString(r.Source, "")) {
 		return nil
 	}
 	return &schedule.FieldError{Field: "if.recipe", Value: r.Name, Problem: "it wakes for news and does not say up or down; remove failAfter, recoverAfter, wakeOn and repeat"}

@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"io/fs"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/recipes"
 )
 
 const helperPrefix = "scheduler/"
 
 // requireHelper matches a call such as require("scheduler/quote"), and captures the helper's name.
-var requireHelper = regexp.MustCompile(`\brequire\(\s*["']` + helperPrefix + `([\w-]+)["']\s*\)`)
+var requireHelper = lazyregexp.New(`\brequire\(\s*["']` + helperPrefix + `([\w-]+)["']\s*\)`)
 
 // loader is a CommonJS require over the helpers, which stand in place of %s. A function declaration
 // is hoisted, so it can follow the script and leave that its line numbers.
@@ -55,7 +55,7 @@ func Link(code string) (string, error) {
 }
 
 func requiredBy(code string) (helpers []string) {
-	for _, call := range requireHelper.FindAllStringSubmatch(code, -1) {
+	for _, call := range requireHelper().FindAllStringSubmatch(code, -1) {
 		helpers = append(helpers, call[1])
 	}
 	return helpers

@@ -9,12 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"github.com/scheduler/scheduler/internal/document"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/schedule"
 )
@@ -50,8 +50,8 @@ type Header struct {
 
 var (
 	// headerBlock captures what comes before the first line of dashes, and the comments up to the second.
-	headerBlock = regexp.MustCompile(`\A((?:[ \t]*(?://.*)?\n)*?)// ?---[ \t]*\n((?://.*\n)*?)// ?---[ \t]*(?:\n|\z)`)
-	commentMark = regexp.MustCompile(`(?m)^// ?`)
+	headerBlock = lazyregexp.New(`\A((?:[ \t]*(?://.*)?\n)*?)// ?---[ \t]*\n((?://.*\n)*?)// ?---[ \t]*(?:\n|\z)`)
+	commentMark = lazyregexp.New(`(?m)^// ?`)
 )
 
 // parse reads a recipe from the bytes of its file. Errors start with file.
@@ -83,12 +83,12 @@ func parse(name, file string, raw []byte) (*Recipe, error) {
 // headerOf returns the header as a document whose lines are those of the file.
 func headerOf(file, text string) (document.Document, error) {
 	noHeader := fmt.Errorf(`%s:1: no header; start the file with YAML in comments, between two lines "// ---"`, file)
-	match := headerBlock.FindStringSubmatch(text)
+	match := headerBlock().FindStringSubmatch(text)
 	if match == nil {
 		return document.Document{}, noHeader
 	}
 	linesAbove := strings.Repeat("\n", strings.Count(match[1], "\n")+1)
-	documents, err := document.Parse(file, []byte(linesAbove+commentMark.ReplaceAllString(match[2], "")))
+	documents, err := document.Parse(file, []byte(linesAbove+commentMark().ReplaceAllString(match[2], "")))
 	if err != nil {
 		return document.Document{}, err
 	}

@@ -3,10 +3,10 @@ package recipe
 import (
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 )
 
@@ -14,7 +14,7 @@ import (
 const statePrefix = "state."
 
 // placeholder matches {name} and {name:kind}.
-var placeholder = regexp.MustCompile(`\{((?:state\.)?[A-Za-z]\w*)(?::(\w+))?\}`)
+var placeholder = lazyregexp.New(`\{((?:state\.)?[A-Za-z]\w*)(?::(\w+))?\}`)
 
 // piece is some fixed text of a template, and the placeholder that follows it. The last piece has none.
 type piece struct {
@@ -24,8 +24,8 @@ type piece struct {
 
 func splitTemplate(template string) []piece {
 	var pieces []piece
-	fixed := placeholder.Split(template, -1)
-	for i, match := range placeholder.FindAllStringSubmatch(template, -1) {
+	fixed := placeholder().Split(template, -1)
+	for i, match := range placeholder().FindAllStringSubmatch(template, -1) {
 		pieces = append(pieces, piece{text: fixed[i], name: match[1], kind: match[2]})
 	}
 	return append(pieces, piece{text: fixed[len(fixed)-1]})

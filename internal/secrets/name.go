@@ -4,14 +4,14 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
-	"regexp"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/permission"
 )
 
-var notInName = regexp.MustCompile(`[^\pL\pN._]+`)
+var notInName = lazyregexp.New(`[^\pL\pN._]+`)
 
 // Subject returns a watch's URL with its secrets masked, or its path as it is.
 func Subject(subject string) string {
@@ -38,6 +38,6 @@ func nameFrom(subject string) string {
 	case strings.Contains(subject, "://"):
 		name = strings.TrimPrefix(page.Hostname(), "www.") + page.Path
 	}
-	runes := []rune(notInName.ReplaceAllString(name, "-"))
+	runes := []rune(notInName().ReplaceAllString(name, "-"))
 	return cmp.Or(strings.Trim(string(runes[:min(len(runes), longest)]), "-."), "watch")
 }

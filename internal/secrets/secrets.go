@@ -8,17 +8,17 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/mask"
 	"github.com/scheduler/scheduler/schedule"
 )
 
 // madeUpPrompt matches a prompt such as "URL has changed.", and captures the URL. The watch
 // command once wrote it unmasked, and it outlives an edit that takes the secret out of the condition.
-var madeUpPrompt = regexp.MustCompile(`^((?i:https?)://\S+) (?:now )?has [a-z ]+\.$`)
+var madeUpPrompt = lazyregexp.New(`^((?i:https?)://\S+) (?:now )?has [a-z ]+\.$`)
 
 // Set is the secrets of one schedule. Finding them takes time, which a quiet check does not spend.
 type Set struct {
@@ -40,7 +40,7 @@ func Of(spec *schedule.Spec, calls ...schedule.Call) *Set {
 	}
 	s.check = s.find(*spec.Check())
 	s.urls = []string{spec.Check().URL}
-	if match := madeUpPrompt.FindStringSubmatch(spec.Action.Prompt); match != nil {
+	if match := madeUpPrompt().FindStringSubmatch(spec.Action.Prompt); match != nil {
 		s.finder.URL(match[1])
 		s.urls = append(s.urls, match[1])
 	}

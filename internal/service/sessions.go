@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/delivery"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/lifecycle"
 	"github.com/scheduler/scheduler/internal/notify"
 	"github.com/scheduler/scheduler/internal/settings"
@@ -19,7 +19,7 @@ import (
 )
 
 // validWakeID keeps an id safe in a header, a path and an argument.
-var validWakeID = regexp.MustCompile(`^[A-Za-z0-9][\w.:-]{0,127}$`)
+var validWakeID = lazyregexp.New(`^[A-Za-z0-9][\w.:-]{0,127}$`)
 
 // Sessions serves the requests that are about a session and its wakes.
 type Sessions struct {
@@ -90,7 +90,7 @@ func checkWakeID(id string) error {
 	if strings.HasPrefix(id, "msg_sch_") || strings.HasPrefix(id, "msg_alert_") {
 		return apitype.Errorf(apitype.Invalid, "id %q: msg_sch_ and msg_alert_ start our own ids; choose another start", id).WithField("id")
 	}
-	if !validWakeID.MatchString(id) {
+	if !validWakeID().MatchString(id) {
 		return apitype.Errorf(apitype.Invalid, "id %.60q: use up to 128 letters, digits and _ . : -, starting with a letter or digit", id).WithField("id")
 	}
 	return nil

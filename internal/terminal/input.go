@@ -4,13 +4,14 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
 	"unicode/utf16"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const (
@@ -19,7 +20,7 @@ const (
 	writeTimeout = 5 * time.Second
 )
 
-var inputEscapes = regexp.MustCompile(`\\[nrt\\]|\\x[[:xdigit:]]{2}|(?:\\u[[:xdigit:]]{4})+`)
+var inputEscapes = lazyregexp.New(`\\[nrt\\]|\\x[[:xdigit:]]{2}|(?:\\u[[:xdigit:]]{4})+`)
 
 // ParseKeys turns the escapes \n \r \t \xNN \uNNNN and \\ into what they stand for. Any other backslash stays.
 func ParseKeys(data string) ([]byte, error) {
@@ -28,7 +29,7 @@ func ParseKeys(data string) ([]byte, error) {
 	}
 	// Anything longer is too long however it is escaped.
 	if len(data) <= len(`\u0000`)*maxWrite {
-		data = inputEscapes.ReplaceAllStringFunc(data, unescape)
+		data = inputEscapes().ReplaceAllStringFunc(data, unescape)
 	}
 	if len(data) > maxWrite {
 		return nil, invalid("data", "data: more than %d bytes (64 KB); write it in parts, or to a file", maxWrite)

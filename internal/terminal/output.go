@@ -3,11 +3,12 @@ package terminal
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const (
@@ -103,7 +104,7 @@ func (o *output) summary() (total int, last string) {
 
 var (
 	// escapes matches a terminal's escapes: control sequences, strings such as a window's title, and the short ones.
-	escapes = regexp.MustCompile(`\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\a\x1b]*|[ -/]*[0-~])`)
+	escapes = lazyregexp.New(`\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\a\x1b]*|[ -/]*[0-~])`)
 	// redraws turns a move to the first column into "\r", which starts a new frame. Erasing the
 	// line becomes "\r\x00": the NUL shows nothing, but keeps the empty frame from being trimmed.
 	redraws = strings.NewReplacer("\x1b[G", "\r", "\x1b[0G", "\r", "\x1b[1G", "\r", "\x1b[2K", "\r\x00")
@@ -120,7 +121,7 @@ func frames(raw []byte) []string {
 	}
 	text = redraws.Replace(text)
 	text = erases.Replace(text)
-	text = escapes.ReplaceAllLiteralString(text, "")
+	text = escapes().ReplaceAllLiteralString(text, "")
 	all := strings.Split(strings.TrimRight(text, "\r"), "\r")
 	for i, frame := range all {
 		all[i] = withoutControls(frame)

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/apitype"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/recipe"
 	"github.com/scheduler/scheduler/internal/secrets"
 	"github.com/scheduler/scheduler/schedule"
@@ -18,7 +18,7 @@ import (
 
 const longestName = 60 // characters
 
-var notInName = regexp.MustCompile(`[^\pL\pN_.]+`)
+var notInName = lazyregexp.New(`[^\pL\pN_.]+`)
 
 // listLive reads the session's schedules that may still wake it.
 func (t *Tracker) listLive(ctx context.Context) error {
@@ -134,7 +134,7 @@ func recipeName(r *recipe.Recipe, subject string) string {
 	case len(parts) == 0 && subject != "":
 		parts = []string{secrets.WatchName(subject)}
 	}
-	rest := []rune(notInName.ReplaceAllString(strings.Join(parts, "-"), "-"))
+	rest := []rune(notInName().ReplaceAllString(strings.Join(parts, "-"), "-"))
 	room := max(longestName-len(r.Name)-1, 0)
 	rest = rest[max(len(rest)-room, 0):]
 	return strings.TrimSuffix(r.Name+"-"+strings.Trim(string(rest), "-."), "-")

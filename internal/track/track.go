@@ -8,11 +8,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/client"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/recipe"
 	"github.com/scheduler/scheduler/internal/secrets"
 	"github.com/scheduler/scheduler/permission"
@@ -133,13 +133,13 @@ func (t *Tracker) recipeNames(ctx context.Context) (names []string, err error) {
 }
 
 var (
-	startsWithHost = regexp.MustCompile(`^(www\.|localhost[:/]|[\w-]+(\.[\w-]+)+(:\d+)?/|[\w.-]+\.(com|org|net)$)`)
+	startsWithHost = lazyregexp.New(`^(www\.|localhost[:/]|[\w-]+(\.[\w-]+)+(:\d+)?/|[\w.-]+\.(com|org|net)$)`)
 	// threadReference matches the likes of acme/app#7 and group/app!7.
-	threadReference = regexp.MustCompile(`^\w[\w./-]*[#!]\d+$`)
+	threadReference = lazyregexp.New(`^\w[\w./-]*[#!]\d+$`)
 )
 
 // LooksLikeAddress reports whether a path could be a URL that lacks its scheme.
-func LooksLikeAddress(path string) bool { return startsWithHost.MatchString(path) }
+func LooksLikeAddress(path string) bool { return startsWithHost().MatchString(path) }
 
 // refuseShortAddress refuses a thread's address that is no whole URL. Watched as a path, it would never wake.
 func (t *Tracker) refuseShortAddress(ctx context.Context) error {
@@ -148,7 +148,7 @@ func (t *Tracker) refuseShortAddress(ctx context.Context) error {
 		problem := fmt.Sprintf("not a whole URL; %s, or start it with ./ if it is a file", fix)
 		return &schedule.FieldError{Field: pathField, Value: secrets.Subject(subject), Problem: problem}
 	}
-	if threadReference.MatchString(subject) {
+	if threadReference().MatchString(subject) {
 		return refuse("give the thread's address as a browser shows it")
 	}
 	if !LooksLikeAddress(subject) {

@@ -2,11 +2,11 @@ package hostsetup
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/configfile"
 	"github.com/scheduler/scheduler/internal/document"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 const (
@@ -15,13 +15,13 @@ const (
 	unloadLine = unloadSetting + " # added by scheduler setup, so that no wake runs in a closed thread\n"
 )
 
-var anyUnloadSetting = regexp.MustCompile(`(?m)^\s*["']?thread_unload_delay_secs["']?\s*=`)
+var anyUnloadSetting = lazyregexp.New(`(?m)^\s*["']?thread_unload_delay_secs["']?\s*=`)
 
 // unloadClosedThreads has Codex unload a thread once it is closed, since the target takes a loaded
 // thread for an open one. A delay that the user has chosen stays, and the doctor warns of it.
 func (p *planner) unloadClosedThreads() error {
 	text, err := p.codexConfigText()
-	if err != nil || anyUnloadSetting.MatchString(text) {
+	if err != nil || anyUnloadSetting().MatchString(text) {
 		return err
 	}
 	p.add(Change{

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +13,7 @@ import (
 	"github.com/scheduler/scheduler/internal/configfile"
 	"github.com/scheduler/scheduler/internal/datadir"
 	"github.com/scheduler/scheduler/internal/document"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/mcpserver"
 )
 
@@ -32,7 +32,7 @@ var (
 	opencodeV2Entry = []string{"mcp", "servers", mcpserver.Name}
 )
 
-var majorVersion = regexp.MustCompile(`(\d+)\.\d+`)
+var majorVersion = lazyregexp.New(`(\d+)\.\d+`)
 
 func (m Machine) inOpencode(path ...string) string {
 	return filepath.Join(m.folder("XDG_CONFIG_HOME", ".config"), "opencode", filepath.Join(path...))
@@ -59,7 +59,7 @@ func (p *planner) installOpencode(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	version := majorVersion.FindSubmatch(printed)
+	version := majorVersion().FindSubmatch(printed)
 	if version == nil {
 		return fmt.Errorf(`"opencode --version" printed %.80q, which is no version; "scheduler setup opencode" prints what to add by hand`, printed)
 	}

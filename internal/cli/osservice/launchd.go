@@ -9,11 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 )
 
@@ -47,7 +47,7 @@ const plistTemplate = xml.Header + `<!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 
 </plist>`
 
 // launchdState finds the state in the output of "launchctl print".
-var launchdState = regexp.MustCompile(`(?m)^\s*state = (.+)$`)
+var launchdState = lazyregexp.New(`(?m)^\s*state = (.+)$`)
 
 // launchd runs the server as an agent of the user's desktop session.
 type launchd struct{ home string }
@@ -126,7 +126,7 @@ func (l launchd) state(ctx context.Context) (string, bool, error) {
 	if !loaded {
 		return "not loaded", false, err
 	}
-	match := launchdState.FindStringSubmatch(text)
+	match := launchdState().FindStringSubmatch(text)
 	if match == nil {
 		return "loaded", false, nil
 	}

@@ -6,13 +6,13 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/scheduler/scheduler/internal/datadir"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // EnvFileName is the file that holds the service's secrets. It lies in the data
@@ -45,9 +45,9 @@ const databaseVariable = "SCHEDULER_DATABASE_URL"
 var supervisorVariables = []string{"HOME", "USER", "LOGNAME", "SHELL"}
 
 var (
-	variableName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	variableName = lazyregexp.New(`^[A-Za-z_]\w*$`)
 	// variableReference matches ${NAME} in a config, with all the dollar signs before it.
-	variableReference = regexp.MustCompile(`\$+\{([A-Za-z_]\w*)\}`)
+	variableReference = lazyregexp.New(`\$+\{([A-Za-z_]\w*)\}`)
 	// envValueEscaper is for text between double quotes, where sh and systemd agree on these escapes.
 	envValueEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `$`, `\$`, "`", "\\`")
 )
@@ -142,7 +142,7 @@ func isOneLine(text string) bool {
 // set and those that were requested. An existing file's lines for other names stay.
 func (p *Plan) copyPrivateVariables(getenv func(string) string, requested []string) error {
 	for _, name := range requested {
-		if !variableName.MatchString(name) {
+		if !variableName().MatchString(name) {
 			return ErrNotAVariableName
 		}
 		if getenv(name) == "" {
@@ -192,7 +192,7 @@ func (p *Plan) warnOfMissingVariables(configPath string) error {
 		return err
 	}
 	warned := map[string]bool{}
-	for _, match := range variableReference.FindAllStringSubmatch(string(text), -1) {
+	for _, match := range variableReference().FindAllStringSubmatch(string(text), -1) {
 		name := match[1]
 		escaped := strings.HasPrefix(match[0], "$$")
 		if escaped || warned[name] || p.hasVariable(name) {

@@ -2,12 +2,12 @@ package render
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/document"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
@@ -103,11 +103,11 @@ type reach struct {
 }
 
 // plainAddress captures the scheme and the host of a resource that is one address, with no wildcard.
-var plainAddress = regexp.MustCompile(`^(\w+://[^/?*\s]+)(?:/[^*]*)?$`)
+var plainAddress = lazyregexp.New(`^(\w+://[^/?*\s]+)(?:/[^*]*)?$`)
 
 // reachOf cuts an address down to its host. A pattern, a path and a command stay whole.
 func reachOf(action, resource string) reach {
-	match := plainAddress.FindStringSubmatch(resource)
+	match := plainAddress().FindStringSubmatch(resource)
 	if match == nil || strings.HasPrefix(action, "shell.") || strings.HasPrefix(action, "fs.") {
 		return reach{action: action, place: resource}
 	}

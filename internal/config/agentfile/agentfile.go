@@ -8,21 +8,21 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/document"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission"
 )
 
 const maxFile = 1 << 20 // bytes
 
 var (
-	openingFence = regexp.MustCompile(`\A\s*---(?:yaml)?[ \t]*\n`)
-	closingFence = regexp.MustCompile(`(?m)^---[ \t]*$`)
+	openingFence = lazyregexp.New(`\A\s*---(?:yaml)?[ \t]*\n`)
+	closingFence = lazyregexp.New(`(?m)^---[ \t]*$`)
 	// topLevelKey captures a key at the start of a line, and the sign of an anchor if its value has one.
-	topLevelKey = regexp.MustCompile(`^["']?(\w[\w-]*)["']?[ \t]*:[ \t]*(&?)`)
+	topLevelKey = lazyregexp.New(`^["']?(\w[\w-]*)["']?[ \t]*:[ \t]*(&?)`)
 
 	ruleKeys = []string{"tools", "permission", "permissions"}
 )
@@ -67,12 +67,12 @@ func readText(path string) (string, error) {
 
 // frontMatter returns the YAML between the fences, on the lines that it has in the file.
 func frontMatter(text string) (string, error) {
-	opening := openingFence.FindString(text)
+	opening := openingFence().FindString(text)
 	if opening == "" {
 		return "", errors.New(`no front matter; start the file with YAML between two lines "---"`)
 	}
 	rest := text[len(opening):]
-	closing := closingFence.FindStringIndex(rest)
+	closing := closingFence().FindStringIndex(rest)
 	if closing == nil {
 		return "", errors.New(`the front matter does not end; put a line "---" below it`)
 	}
@@ -85,7 +85,7 @@ func withoutOtherKeys(header string) string {
 	lines := strings.Split(header, "\n")
 	keep := true
 	for i, line := range lines {
-		if match := topLevelKey.FindStringSubmatch(line); match != nil {
+		if match := topLevelKey().FindStringSubmatch(line); match != nil {
 			keep = slices.Contains(ruleKeys, match[1]) || match[2] != ""
 		}
 		if !keep {

@@ -6,9 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // Folder is the absolute path of the folder that holds the config file.
@@ -57,10 +58,10 @@ func CheckCommand(command []string, folder Folder) error {
 	return nil
 }
 
-var variableName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+var variableName = lazyregexp.New(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
 // IsVariableName reports whether an environment variable may have this name.
-func IsVariableName(name string) bool { return variableName.MatchString(name) }
+func IsVariableName(name string) bool { return variableName().MatchString(name) }
 
 // CheckEnv checks a field named "env", whose entries are added to a program's environment.
 func CheckEnv(env map[string]string) error {

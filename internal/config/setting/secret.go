@@ -3,25 +3,26 @@ package setting
 import (
 	"encoding/base64"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // MinSecret is the length below which masking a value would garble ordinary text.
 const MinSecret = 6
 
 var (
-	secretName   = regexp.MustCompile(`(?i)token|secret|passw|credential|(^|_)(\w*key|auth|authorization|pass|pat|dsn)($|_)`)
-	publicHeader = regexp.MustCompile(`(?i)(^|\.)(accept|accept-language|content-type|user-agent|[\w-]*-version)$`)
+	secretName   = lazyregexp.New(`(?i)token|secret|passw|credential|(^|_)(\w*key|auth|authorization|pass|pat|dsn)($|_)`)
+	publicHeader = lazyregexp.New(`(?i)(^|\.)(accept|accept-language|content-type|user-agent|[\w-]*-version)$`)
 )
 
 // SuggestsSecret reports whether a name, such as API_KEY, suggests that its value is a secret.
-func SuggestsSecret(name string) bool { return secretName.MatchString(name) }
+func SuggestsSecret(name string) bool { return secretName().MatchString(name) }
 
 // IsPublicHeader reports whether a header, such as Accept, never carries a
 // secret. It takes the header's name, or a field that ends in it.
-func IsPublicHeader(name string) bool { return publicHeader.MatchString(name) }
+func IsPublicHeader(name string) bool { return publicHeader().MatchString(name) }
 
 // EnvSecrets returns the values of the variables whose names suggest a secret,
 // and the password of each value that is a URL.

@@ -2,16 +2,16 @@ package updown
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/schedule"
 )
 
 var (
-	endsSentence = regexp.MustCompile(`[.!?…]$|\n`)
-	durationUnit = regexp.MustCompile(`[dhm]`)
+	endsSentence = lazyregexp.New(`[.!?…]$|\n`)
+	durationUnit = lazyregexp.New(`[dhm]`)
 )
 
 // Message words a step that wakes. The cause goes on from the verdict, and the evidence follows it as it is. Either may be empty.
@@ -28,7 +28,7 @@ func (s Step) Message(subject, cause, evidence string) string {
 	if cause != "" {
 		text += ": " + cause
 	}
-	if !endsSentence.MatchString(cause) {
+	if !endsSentence().MatchString(cause) {
 		text += "."
 	}
 	text += evidence
@@ -69,5 +69,5 @@ func formatDuration(d time.Duration) string {
 	if d <= 0 {
 		return "under 1s"
 	}
-	return strings.TrimSpace(durationUnit.ReplaceAllString(schedule.Duration(d).String(), "$0 "))
+	return strings.TrimSpace(durationUnit().ReplaceAllString(schedule.Duration(d).String(), "$0 "))
 }

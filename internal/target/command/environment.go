@@ -4,13 +4,14 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // operatorVariable matches the server's variables with which a program could act as the operator.
-var operatorVariable = regexp.MustCompile(`^SCHEDULER_\w*(TOKEN|DATABASE_URL)`)
+var operatorVariable = lazyregexp.New(`^SCHEDULER_\w*(TOKEN|DATABASE_URL)`)
 
 // environment is a set of variables, by name.
 type environment map[string]string
@@ -27,7 +28,7 @@ func serverEnvironment() environment {
 // forProgram returns what a program inherits of e, with the target's own variables added.
 func (e environment) forProgram(added map[string]string) environment {
 	env := maps.Clone(e)
-	maps.DeleteFunc(env, func(name, _ string) bool { return operatorVariable.MatchString(name) })
+	maps.DeleteFunc(env, func(name, _ string) bool { return operatorVariable().MatchString(name) })
 	maps.Copy(env, added)
 	env["PATH"] = strings.Join(env.searchPath(), ":")
 	return env

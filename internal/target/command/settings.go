@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/config/setting"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/target/driver"
 )
 
@@ -21,7 +21,7 @@ const (
 )
 
 // likelyPlaceholder matches an argument that the operator probably expects to be filled in.
-var likelyPlaceholder = regexp.MustCompile(`(?i)^\{(session|session_?id|id|wake|wake_?id|text|prompt|message|dir|directory)\}$`)
+var likelyPlaceholder = lazyregexp.New(`(?i)^\{(session|session_?id|id|wake|wake_?id|text|prompt|message|dir|directory)\}$`)
 
 // Settings are the config fields of the type "command".
 type Settings struct {
@@ -52,7 +52,7 @@ func (s *Settings) Check(folder setting.Folder) error {
 	}
 	for i, argument := range s.Command {
 		supported := argument == sessionPlaceholder || argument == idPlaceholder
-		if likelyPlaceholder.MatchString(argument) && !supported {
+		if likelyPlaceholder().MatchString(argument) && !supported {
 			return setting.Invalid(fmt.Sprintf("command[%d]", i), "", "only {session} and {id} are filled in; the text arrives on stdin")
 		}
 	}

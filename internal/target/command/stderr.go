@@ -3,12 +3,12 @@ package command
 import (
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/mask"
 )
 
@@ -21,7 +21,7 @@ const (
 	maxEscapeLength = 6
 )
 
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
+var colourCode = lazyregexp.New(`\x1b\[[0-9;?]*[A-Za-z]`)
 
 // stderrTail keeps the end of what a program writes to stderr.
 type stderrTail struct {
@@ -75,7 +75,7 @@ func (t *stderrTail) String() string {
 	defer t.mu.Unlock()
 	cut := max(0, len(t.text)-stderrShown)
 	text := t.masker.Tail(string(t.text), cut)
-	text = colourCode.ReplaceAllString(text, "")
+	text = colourCode().ReplaceAllString(text, "")
 	text = strings.ReplaceAll(text, "\x00", "")
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	text = t.masker.Text(text) // again, for a secret that had a colour code inside it

@@ -3,11 +3,12 @@ package driver
 import (
 	"context"
 	"fmt"
-	"regexp"
 	"sync"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
-var uuid = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
+var uuid = lazyregexp.New(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // resumed has, by conversation, a channel that is closed when our turn in it ends. It
 // belongs to the process, since a turn outlasts the reload that replaces its target.
@@ -40,7 +41,7 @@ func TakeConversation(ctx context.Context, id string) (release func(), err error
 // CheckConversationID asks for a pause unless id is a UUID. Claude Code and Codex take any
 // other text for a title, and may then continue the wrong conversation or start a new one.
 func CheckConversationID(id string) error {
-	if uuid.MatchString(id) {
+	if uuid().MatchString(id) {
 		return nil
 	}
 	return &Error{Pause: true, Err: fmt.Errorf(

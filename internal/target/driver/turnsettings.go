@@ -2,10 +2,10 @@ package driver
 
 import (
 	"cmp"
-	"regexp"
 	"time"
 
 	"github.com/scheduler/scheduler/internal/config/setting"
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // TurnTimeout leaves room for an agent's whole turn.
@@ -22,8 +22,8 @@ const (
 const RolePlan = "plan"
 
 var (
-	modelName  = regexp.MustCompile(`^\w[[:graph:]]*$`)
-	effortName = regexp.MustCompile(`^\w[\w-]*$`)
+	modelName  = lazyregexp.New(`^\w[[:graph:]]*$`)
+	effortName = lazyregexp.New(`^\w[\w-]*$`)
 )
 
 // TurnSettings are the config fields of a type that can start turns, whose settings embed them.
@@ -54,10 +54,10 @@ func (s *TurnSettings) CheckTurns() (err error) {
 		s.Conversation = ""
 		return s.refuseTurnFields()
 	}
-	if s.Model != "" && !modelName.MatchString(s.Model) {
+	if s.Model != "" && !modelName().MatchString(s.Model) {
 		return setting.Invalid("model", s.Model, "not a model's name; write it as the host lists it")
 	}
-	if s.Effort != "" && !effortName.MatchString(s.Effort) {
+	if s.Effort != "" && !effortName().MatchString(s.Effort) {
 		return setting.Invalid("effort", s.Effort, "not a level; write one word, such as low or high")
 	}
 	s.Timeout = cmp.Or(s.Timeout, TurnTimeout)

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf16"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/target/alertmanager"
 	"github.com/scheduler/scheduler/internal/term"
 	"github.com/scheduler/scheduler/internal/version"
@@ -99,17 +100,17 @@ func discordUserAgent() string {
 
 var (
 	// discordCode matches a block or a span of code, where Discord shows a backslash as it is.
-	discordCode = regexp.MustCompile("(?s)```.+?```|``.+?``|`[^`]+`")
+	discordCode = lazyregexp.New("(?s)```.+?```|``.+?``|`[^`]+`")
 	// linkTarget matches from the end of a link's label to the end of its URL's scheme.
-	linkTarget = regexp.MustCompile(`\]\([^)]*:`)
+	linkTarget = lazyregexp.New(`\]\([^)]*:`)
 )
 
 // breakLinksInCode puts a zero-width space into each labelled link in code. Other markup, or
 // a cut, can keep Discord from reading the backticks as we do, and nothing there is escaped.
 func breakLinksInCode(text string) string {
 	breakLinks := func(link string) string { return strings.ReplaceAll(link, "](", "]\u200b(") }
-	return discordCode.ReplaceAllStringFunc(text, func(code string) string {
-		return linkTarget.ReplaceAllStringFunc(code, breakLinks)
+	return discordCode().ReplaceAllStringFunc(text, func(code string) string {
+		return linkTarget().ReplaceAllStringFunc(code, breakLinks)
 	})
 }
 
@@ -118,7 +119,7 @@ type textRule struct {
 	limit    int
 	length   func(string) int // in the units of limit
 	escapes  map[rune]string
-	verbatim *regexp.Regexp // matches the parts that get no escapes; it may be nil
+	verbatim func() *regexp.Regexp // matches the parts that get no escapes; it may be nil
 }
 
 var (
@@ -143,7 +144,7 @@ func (t textRule) fit(text string) string {
 	cutAt := 0           // the last offset in out after which the mark would still fit
 	var verbatim [][]int // the start and end of each such part that is not yet passed
 	if t.verbatim != nil {
-		verbatim = t.verbatim.FindAllStringIndex(text, t.limit)
+		verbatim = t.verbatim().FindAllStringIndex(text, t.limit)
 	}
 	for at, r := range text {
 		if len(verbatim) > 0 && at >= verbatim[0][1] {

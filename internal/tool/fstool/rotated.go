@@ -5,11 +5,11 @@ import (
 	"context"
 	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/pathglob"
 )
 
@@ -105,12 +105,12 @@ func successor(siblings []sibling, after cursor) (best sibling, found bool) {
 }
 
 // rotationMark matches the number or the date by which a rotated file's name differs from its log's.
-var rotationMark = regexp.MustCompile(`^[-._]\d[-._:T\d]*$`)
+var rotationMark = lazyregexp.New(`^[-._]\d[-._:T\d]*$`)
 
 // isRotationOf reports whether a path is named like app.log.1 or app-2027-03-01.log, for the log app.log.
 // A compressed file is not.
 func isRotationOf(log, path string) bool {
 	extension := filepath.Ext(log)
 	inMiddle := strings.TrimSuffix(strings.TrimPrefix(path, strings.TrimSuffix(log, extension)), extension)
-	return rotationMark.MatchString(strings.TrimPrefix(path, log)) || rotationMark.MatchString(inMiddle)
+	return rotationMark().MatchString(strings.TrimPrefix(path, log)) || rotationMark().MatchString(inMiddle)
 }

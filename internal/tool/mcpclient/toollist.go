@@ -6,11 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.uber.org/zap"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // maxTools bounds a server's tools, and the pages of its list.
@@ -18,9 +19,9 @@ const maxTools = 10_000
 
 var (
 	// unusableInName matches the characters that become "_" in the name that scripts use.
-	unusableInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+	unusableInName = lazyregexp.New(`[^A-Za-z0-9_-]`)
 	// withheldName matches the tools that schedule work or open terminals, under any prefix that a proxy adds.
-	withheldName = regexp.MustCompile(`(?i)(^|_)((schedule_(create|track|try|list|update|pause|resume|delete|tools|followup)|list_followups|cancel_followup)$|pty_)`)
+	withheldName = lazyregexp.New(`(?i)(^|_)((schedule_(create|track|try|list|update|pause|resume|delete|tools|followup)|list_followups|cancel_followup)$|pty_)`)
 )
 
 // listTools reads every page of the server's tools, and returns them by the name that scripts use.
@@ -57,8 +58,8 @@ func (s *Server) addTool(tools map[string]*tool, remote *mcp.Tool) {
 	if remote == nil || remote.Name == "" {
 		return
 	}
-	name := unusableInName.ReplaceAllString(remote.Name, "_")
-	if withheldName.MatchString(strings.ReplaceAll(name, "-", "_")) {
+	name := unusableInName().ReplaceAllString(remote.Name, "_")
+	if withheldName().MatchString(strings.ReplaceAll(name, "-", "_")) {
 		return
 	}
 	if existing, ok := tools[name]; ok {

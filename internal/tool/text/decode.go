@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"mime"
 	"net/http"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,18 +13,20 @@ import (
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 var (
-	xmlEncoding = regexp.MustCompile(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)["']`)
-	metaCharset = regexp.MustCompile(`(?i)<meta\s[^>]*charset[^>]*>`)
+	xmlEncoding = lazyregexp.New(`^\s*<\?xml\s[^>]*encoding\s*=\s*["']([\w.:-]+)["']`)
+	metaCharset = lazyregexp.New(`(?i)<meta\s[^>]*charset[^>]*>`)
 	// charsetParameter finds the first charset of a Content-Type. Package mime gives none if any other parameter is malformed.
-	charsetParameter = regexp.MustCompile(`(?i);\s*charset\s*=\s*"?[^\s";,]+"?`)
+	charsetParameter = lazyregexp.New(`(?i);\s*charset\s*=\s*"?[^\s";,]+"?`)
 	// controlCharacter matches those that no text has. Tabs, line and page breaks and escapes are not among them.
-	controlCharacter = regexp.MustCompile(`[\x00-\x08\x0e-\x1a]`)
+	controlCharacter = lazyregexp.New(`[\x00-\x08\x0e-\x1a]`)
 	// textType and binaryType match the media types that say what their content is. Many, such as application/octet-stream, do not.
-	textType   = regexp.MustCompile(`^text/|[/+-](json|ndjson|xml|yaml|toml|javascript)$`)
-	binaryType = regexp.MustCompile(`^(image|audio|video|font)/|^application/(pdf|zip|gzip|x-gzip|wasm)$`)
+	textType   = lazyregexp.New(`^text/|[/+-](json|ndjson|xml|yaml|toml|javascript)$`)
+	binaryType = lazyregexp.New(`^(image|audio|video|font)/|^application/(pdf|zip|gzip|x-gzip|wasm)$`)
 )
 
 // Decode goes by a byte order mark, the charset of the Content-Type, or the one that XML or HTML
@@ -50,7 +51,7 @@ func declaredEncoding(raw []byte, contentType string) encoding.Encoding {
 	mediaType, _, _ := mime.ParseMediaType(contentType)
 	// The library is shown only what may be a byte order mark. It would search any more for a meta element, even in JSON.
 	const longestMark = 3
-	found, name, certain := charset.DetermineEncoding(raw[:min(len(raw), longestMark)], "text/plain"+charsetParameter.FindString(contentType))
+	found, name, certain := charset.DetermineEncoding(raw[:min(len(raw), longestMark)], "text/plain"+charsetParameter().FindString(contentType))
 	if !certain {
 		found, name = encodingInMarkup(raw, mediaType)
 	}
@@ -61,7 +62,7 @@ func declaredEncoding(raw []byte, contentType string) encoding.Encoding {
 }
 
 func encodingInMarkup(raw []byte, mediaType string) (found encoding.Encoding, name string) {
-	if match := xmlEncoding.FindSubmatch(raw); match != nil {
+	if match := xmlEncoding().FindSubmatch(raw); match != nil {
 		found, name = charset.Lookup(string(match[1]))
 		if strings.HasPrefix(name, "utf-16") {
 			return nil, "" // the declaration could not have been read if it were true
@@ -74,7 +75,7 @@ func encodingInMarkup(raw []byte, mediaType string) (found encoding.Encoding, na
 	found, name = encodingInMeta(raw)
 	if found == nil && !utf8.Valid(raw) {
 		// The library reads only the first kilobyte, and a browser honours a later meta too.
-		return encodingInMeta(metaCharset.Find(raw))
+		return encodingInMeta(metaCharset().Find(raw))
 	}
 	return found, name
 }
@@ -98,9 +99,9 @@ func IsBinary(raw []byte, contentType string) bool {
 	mediaType, _, _ := mime.ParseMediaType(contentType)
 	sniffed := Sniff(raw)
 	switch {
-	case textType.MatchString(cmp.Or(mediaType, sniffed)):
-		return binaryType.MatchString(sniffed) && !utf8.Valid(raw) // a download under a server's default type
-	case !textType.MatchString(sniffed):
+	case textType().MatchString(cmp.Or(mediaType, sniffed)):
+		return binaryType().MatchString(sniffed) && !utf8.Valid(raw) // a download under a server's default type
+	case !textType().MatchString(sniffed):
 		return true
 	}
 	decoded, err := Decode(raw, contentType)
@@ -111,7 +112,7 @@ func IsBinary(raw []byte, contentType string) bool {
 // Some signatures are plain letters, such as a bitmap's "BM", so any but a PDF's counts only beside control characters.
 func Sniff(raw []byte) string {
 	mediaType, _, _ := strings.Cut(http.DetectContentType(raw), ";")
-	if binaryType.MatchString(mediaType) && mediaType != "application/pdf" && !controlCharacter.Match(raw) {
+	if binaryType().MatchString(mediaType) && mediaType != "application/pdf" && !controlCharacter().Match(raw) {
 		return "text/plain"
 	}
 	return mediaType

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"mime"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -12,9 +11,11 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
-var firstEditionXMLEncoding = regexp.MustCompile(`^<\?xml[^>]{1,100}encoding=["']([\w.:-]+)["']`)
+var firstEditionXMLEncoding = lazyregexp.New(`^<\?xml[^>]{1,100}encoding=["']([\w.:-]+)["']`)
 
 // DecodeFirstEdition decodes as release 1d11048 did. Conditions stored by it hold hashes
 // and patterns of its result, so that must never change.
@@ -40,7 +41,7 @@ func DecodeFirstEdition(raw []byte, contentType string) (string, error) {
 			enc = found
 		}
 	default:
-		if m := firstEditionXMLEncoding.FindSubmatch(raw); m != nil {
+		if m := firstEditionXMLEncoding().FindSubmatch(raw); m != nil {
 			if found, _ := charset.Lookup(string(m[1])); found != nil {
 				enc = found
 			}

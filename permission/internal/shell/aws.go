@@ -1,9 +1,10 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // The AWS CLI has thousands of operations, each with flags of its own. So they are judged by their names.
@@ -33,12 +34,12 @@ var (
 
 	// awsSelector matches the flags that only choose what is shown. The CLI takes abbreviations, and
 	// none of these is the start of --debug, --endpoint-url, --cli-input-json or their like.
-	awsSelector = regexp.MustCompile(`^--(([a-z0-9]+-)*(ids?|names?|arns?|identifiers?|prefix|types?|status|states?|time|filters?|url)|` +
+	awsSelector = lazyregexp.New(`^--(([a-z0-9]+-)*(ids?|names?|arns?|identifiers?|prefix|types?|status|states?|time|filters?|url)|` +
 		`clusters?|services?|tasks|family|owners|bucket|key|delimiter|namespace|dimensions|period|statistics|metric-data-queries|filter-pattern|` +
 		`since|format|limit|order-by|descending|max-(items|results|records)|page-size|starting-token|recursive|human-readable|summarize)$`)
 
 	// awsLoadsValue matches a value that the CLI would replace by a file's content, or by a page.
-	awsLoadsValue = regexp.MustCompile(`(?i)fileb?://|^https?://`)
+	awsLoadsValue = lazyregexp.New(`(?i)fileb?://|^https?://`)
 )
 
 // awsOnlyReads reports whether the arguments of aws name an operation that reads, with flags that are known to be harmless.
@@ -56,7 +57,7 @@ func awsOnlyReads(args []string) bool {
 			if attached {
 				values = 0
 			}
-			selects := len(names) == 2 && awsSelector.MatchString(flag) && flag != "--endpoint-url"
+			selects := len(names) == 2 && awsSelector().MatchString(flag) && flag != "--endpoint-url"
 			if !isGlobal && !selects {
 				return false
 			}
@@ -66,7 +67,7 @@ func awsOnlyReads(args []string) bool {
 			names = append(names, arg)
 		}
 		isQueue := flag == "--queue-url" && strings.HasPrefix(value, "https://sqs.")
-		if value == "help" || awsLoadsValue.MatchString(value) && !isQueue { // help starts a pager
+		if value == "help" || awsLoadsValue().MatchString(value) && !isQueue { // help starts a pager
 			return false
 		}
 	}

@@ -1,9 +1,10 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // Flags that several rows of gh share. "-w" is left out wherever it opens a browser.
@@ -83,31 +84,31 @@ func ghCallsItsOwnAPI(operands, _ []string) bool {
 }
 
 // ghHarmlessHeader leaves out headers such as X-HTTP-Method-Override.
-var ghHarmlessHeader = regexp.MustCompile(`(?i)^(accept|x-github-api-version):`)
+var ghHarmlessHeader = lazyregexp.New(`(?i)^(accept|x-github-api-version):`)
 
 func ghOnlyGets(flag, value string) bool {
 	switch flag {
 	case "-X", "--method":
 		return value == "GET"
 	case "-H", "--header":
-		return ghHarmlessHeader.MatchString(value)
+		return ghHarmlessHeader().MatchString(value)
 	}
 	return true
 }
 
 // gitHelperAddress matches a remote such as "ext::COMMAND", which git hands to another program.
-var gitHelperAddress = regexp.MustCompile(`^[\w+.-]*::`)
+var gitHelperAddress = lazyregexp.New(`^[\w+.-]*::`)
 
 func gitNamesNoHelper(operands, _ []string) bool {
-	return !slices.ContainsFunc(operands, gitHelperAddress.MatchString)
+	return !slices.ContainsFunc(operands, gitHelperAddress().MatchString)
 }
 
 // digPlainOption matches an option of dig that has no value but a number. Others may name a file.
-var digPlainOption = regexp.MustCompile(`^\+[\w-]+(=\d+)?$`)
+var digPlainOption = lazyregexp.New(`^\+[\w-]+(=\d+)?$`)
 
 func digOpensNoFile(operands, _ []string) bool {
 	return !slices.ContainsFunc(operands, func(word string) bool {
-		return strings.HasPrefix(word, "+") && !digPlainOption.MatchString(word)
+		return strings.HasPrefix(word, "+") && !digPlainOption().MatchString(word)
 	})
 }
 

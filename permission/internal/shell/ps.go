@@ -1,8 +1,9 @@
 package shell
 
 import (
-	"regexp"
 	"strings"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // The environments of other processes hold their secrets, and ps shows them for BSD's
@@ -11,9 +12,9 @@ import (
 
 var (
 	// psOption matches the usual options of ps, but neither "e" nor "-E".
-	psOption = regexp.MustCompile(`^([auxwf]+|-[Aefl]+|-A?[ef]?[opuC]|-[Aw]+|--no-headers|--sort=[-+%\w,]+)$`)
+	psOption = lazyregexp.New(`^([auxwf]+|-[Aefl]+|-A?[ef]?[opuC]|-[Aw]+|--no-headers|--sort=[-+%\w,]+)$`)
 	// psEnvironmentOptions matches a word that has "e" among its options, if it is read as BSD options.
-	psEnvironmentOptions = regexp.MustCompile(`^[HLMSTXZacfghjlmnrsuvwx]*e[HLMSTXZacefghjlmnrsuvwx]*([OUkopqt\d].*)?$`)
+	psEnvironmentOptions = lazyregexp.New(`^[HLMSTXZacfghjlmnrsuvwx]*e[HLMSTXZacefghjlmnrsuvwx]*([OUkopqt\d].*)?$`)
 )
 
 // classifyPs refuses whatever could show the environment of a process.
@@ -22,7 +23,7 @@ func classifyPs(args []string) classification {
 	for i := 0; i < len(args); i++ {
 		option := args[i]
 		switch {
-		case !psOption.MatchString(option):
+		case !psOption().MatchString(option):
 			return classification{class: Full}
 		case strings.HasPrefix(option, "--"):
 			continue
@@ -49,6 +50,6 @@ func classifyPs(args []string) classification {
 // and in Linux's second reading -u takes none, so the word may be options itself.
 func psValueShowsEnvironment(option, value string) bool {
 	namesColumn := strings.Contains(strings.ToLower(value), "env")
-	mayBeBSDOptions := strings.HasSuffix(option, "u") && psEnvironmentOptions.MatchString(value)
+	mayBeBSDOptions := strings.HasSuffix(option, "u") && psEnvironmentOptions().MatchString(value)
 	return namesColumn || mayBeBSDOptions || isFlag(value)
 }

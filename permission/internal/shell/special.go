@@ -1,10 +1,10 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/permission/internal/wildcard"
 )
 
@@ -13,16 +13,16 @@ import (
 
 var (
 	// jqModule matches a filter that loads a module or data from a path of its own.
-	jqModule = regexp.MustCompile(`\b(import|include)\s*["#@]|\bmodulemeta\b`)
+	jqModule = lazyregexp.New(`\b(import|include)\s*["#@]|\bmodulemeta\b`)
 	// assigningFormat matches printf's %n, with which bash sets a variable.
-	assigningFormat = regexp.MustCompile(`%[-+ #'*.\dhjlLtz]*n`)
+	assigningFormat = lazyregexp.New(`%[-+ #'*.\dhjlLtz]*n`)
 	// socketFilter matches a filter of ss that has no host name, which ss would look up.
-	socketFilter = regexp.MustCompile(`^((state|exclude|all|connected|established|listening|(time|close)-wait|syn-(sent|recv)|[sd]port|src|dst|and|or|not|[=!<>()\d.:/]*) )*$`)
+	socketFilter = lazyregexp.New(`^((state|exclude|all|connected|established|listening|(time|close)-wait|syn-(sent|recv)|[sd]port|src|dst|and|or|not|[=!<>()\d.:/]*) )*$`)
 	// harmlessOptions matches the options of set that change only when a line stops, and with what code.
-	harmlessOptions = regexp.MustCompile(`^([-+]([eu]+|[eu]*o\x00(errexit|nounset|pipefail))\x00)+$`)
+	harmlessOptions = lazyregexp.New(`^([-+]([eu]+|[eu]*o\x00(errexit|nounset|pipefail))\x00)+$`)
 	// zoneFile matches a date for GNU tools that names a zone by a path, which they would open.
-	zoneFile    = regexp.MustCompile(`TZ="(:?/|[^"]*\.\.)`)
-	wholeNumber = regexp.MustCompile(`^\s*[-+]?\d+$`)
+	zoneFile    = lazyregexp.New(`TZ="(:?/|[^"]*\.\.)`)
+	wholeNumber = lazyregexp.New(`^\s*[-+]?\d+$`)
 
 	// The harmless words of find, by the value that each takes.
 	findWithoutValue = strings.Fields(`( ) ! , -P -a -o -and -or -not -print -print0 -prune -quit -empty -depth -xdev -mount -ls -readable -writable -executable -true -false -daystart`)
@@ -48,8 +48,8 @@ func dateOnlyPrints(operands, _ []string) bool {
 // dateValueIsHarmless refuses a number after -d, with which macOS sets the kernel's
 // daylight saving flag, and a date that names a file.
 func dateValueIsHarmless(flag, value string) bool {
-	setsDaylightSaving := flag == "-d" && wholeNumber.MatchString(value)
-	return !setsDaylightSaving && !zoneFile.MatchString(value)
+	setsDaylightSaving := flag == "-d" && wholeNumber().MatchString(value)
+	return !setsDaylightSaving && !zoneFile().MatchString(value)
 }
 
 // base64WritesNothing refuses a second operand, which some versions write to.
@@ -68,11 +68,11 @@ func kubectlOpensNoTemplate(flag, value string) bool {
 }
 
 func jqLoadsNothing(operands, _ []string) bool {
-	return !slices.ContainsFunc(operands, jqModule.MatchString)
+	return !slices.ContainsFunc(operands, jqModule().MatchString)
 }
 
 func ssLooksUpNothing(operands, _ []string) bool {
-	return socketFilter.MatchString(strings.Join(operands, " ") + " ")
+	return socketFilter().MatchString(strings.Join(operands, " ") + " ")
 }
 
 // tscEmitsNothing requires --noEmit, which a following "false" or "null" would turn off again.
@@ -97,13 +97,13 @@ func classifyPrintf(args []string) classification {
 	if len(args) == 0 {
 		return classification{class: ReadOnly}
 	}
-	mayAssign := strings.HasPrefix(args[0], "-") || assigningFormat.MatchString(args[0])
+	mayAssign := strings.HasPrefix(args[0], "-") || assigningFormat().MatchString(args[0])
 	return classification{class: readOnlyIf(!mayAssign)}
 }
 
 func classifySet(args []string) classification {
 	options := strings.Join(args, wildcard.Separator) + wildcard.Separator
-	return classification{class: readOnlyIf(harmlessOptions.MatchString(options))}
+	return classification{class: readOnlyIf(harmlessOptions().MatchString(options))}
 }
 
 // classifyTest finds the files that test or "[" looks at.
@@ -137,7 +137,7 @@ func classifyFind(args []string) classification {
 		case slices.Contains(findWithoutValue, arg):
 		case slices.Contains(findWithText, arg):
 			i++
-			if arg == "-newermt" && i < len(args) && zoneFile.MatchString(args[i]) {
+			if arg == "-newermt" && i < len(args) && zoneFile().MatchString(args[i]) {
 				understood = false
 			}
 		case slices.Contains(findWithPath, arg) && i+1 < len(args):

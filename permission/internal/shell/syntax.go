@@ -3,12 +3,12 @@ package shell
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 )
 
@@ -21,8 +21,8 @@ const (
 )
 
 var (
-	onlyPlainWords = regexp.MustCompile(`^(?:[\w@%+=:,./ &-]|'[^']*'|\\')*$`)
-	singleQuoted   = regexp.MustCompile(`\\'|'[^']*'`)
+	onlyPlainWords = lazyregexp.New(`^(?:[\w@%+=:,./ &-]|'[^']*'|\\')*$`)
+	singleQuoted   = lazyregexp.New(`\\'|'[^']*'`)
 )
 
 // parseSyntax parses source as bash. It refuses a line that is empty, too long, or has control characters.
@@ -53,10 +53,10 @@ func isTooLong(source string) bool {
 	if len(source) <= maxLine {
 		return false
 	}
-	if len(source) > maxScript || !onlyPlainWords.MatchString(source) {
+	if len(source) > maxScript || !onlyPlainWords().MatchString(source) {
 		return true
 	}
-	return len(singleQuoted.ReplaceAllLiteralString(source, "")) > maxLine
+	return len(singleQuoted().ReplaceAllLiteralString(source, "")) > maxLine
 }
 
 // usesBashSyntax reports whether a POSIX shell would refuse source, or read its quotes differently.

@@ -1,12 +1,12 @@
 package shell
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/internal/term"
 	"github.com/scheduler/scheduler/permission/internal/wildcard"
 )
@@ -31,7 +31,7 @@ var (
 	// contain, so that it matches itself and is no wildcard.
 	wildcardHider = strings.NewReplacer("*", "\x01", "?", "\x02")
 	globEscaper   = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`)
-	plainVariable = regexp.MustCompile(`^\$(\?|[A-Z][A-Z0-9_]*|\{[A-Z][A-Z0-9_]*\})$`)
+	plainVariable = lazyregexp.New(`^\$(\?|[A-Z][A-Z0-9_]*|\{[A-Z][A-Z0-9_]*\})$`)
 )
 
 // wordReader builds the fields of a [word] side by side.
@@ -117,7 +117,7 @@ func (r *wordReader) readVariable(written string) {
 	switch {
 	case isHome && r.home != "":
 		r.addLiteral(r.home)
-	case plainVariable.MatchString(written):
+	case plainVariable().MatchString(written):
 		r.unknown = true
 		r.echoScript.WriteString(`"` + written + `"`)
 	default:

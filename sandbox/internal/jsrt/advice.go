@@ -2,12 +2,12 @@ package jsrt
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dop251/goja/file"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/sandbox/internal/wire"
 )
 
@@ -82,12 +82,12 @@ func missingModuleAdvice(name string) string {
 }
 
 // notDefined reads text that goja wrote. Its error gives the name that was undefined in no other form.
-var notDefined = regexp.MustCompile(`^ReferenceError: (\w+) is not defined$`)
+var notDefined = lazyregexp.New(`^ReferenceError: (\w+) is not defined$`)
 
 // missingGlobalAdvice says what to use instead, if message is about a global that other JavaScript
 // hosts have. Otherwise it returns "". source is the code from where the error was thrown.
 func (r *Runtime) missingGlobalAdvice(message, source string) string {
-	match := notDefined.FindStringSubmatch(message)
+	match := notDefined().FindStringSubmatch(message)
 	if match == nil {
 		return ""
 	}
@@ -97,7 +97,7 @@ func (r *Runtime) missingGlobalAdvice(message, source string) string {
 		return "this script was stored before scripts had it; any edit of the code gives it " + name
 	}
 	source = name + source // goja places the error of a call at its bracket.
-	call := requireCall.FindStringSubmatch(source)
+	call := requireCall().FindStringSubmatch(source)
 	if call != nil && strings.HasPrefix(source, call[0]) {
 		return missingModuleAdvice(call[1])
 	}
@@ -105,23 +105,23 @@ func (r *Runtime) missingGlobalAdvice(message, source string) string {
 }
 
 // fetchMethod matches code that ends in a method which a reply of fetch has, and one of http.get lacks.
-var fetchMethod = regexp.MustCompile(`\.(?:headers\.(?:get|has)|json|text)\s*$`)
+var fetchMethod = lazyregexp.New(`\.(?:headers\.(?:get|has)|json|text)\s*$`)
 
 // replyAdvice says how to read a reply, if the code up to a TypeError treats one as fetch's. Otherwise it returns "".
 func replyAdvice(message, code string) string {
-	if strings.HasPrefix(message, "TypeError") && fetchMethod.MatchString(code) {
+	if strings.HasPrefix(message, "TypeError") && fetchMethod().MatchString(code) {
 		return `a reply has no methods; read reply.json, reply.body or reply.headers["content-type"]`
 	}
 	return ""
 }
 
 // moduleSyntax matches an export or an import that begins on the first line of some code. It captures the module of an import.
-var moduleSyntax = regexp.MustCompile(`^(?:.*;)?[ \t]*export\s|^.*?\bimport\b[^"';]*["'](?:node:)?([^"']+)`)
+var moduleSyntax = lazyregexp.New(`^(?:.*;)?[ \t]*export\s|^.*?\bimport\b[^"';]*["'](?:node:)?([^"']+)`)
 
 // addSyntaxAdvice says what to write instead, if a syntax error is at an import or an export.
 func addSyntaxAdvice(fault *wire.Fault, code string) {
 	_, fromLine := (&program{code: code}).splitAt(file.Position{Line: fault.Line})
-	match := moduleSyntax.FindStringSubmatch(fromLine)
+	match := moduleSyntax().FindStringSubmatch(fromLine)
 	if fault.Line > 0 && match != nil {
 		fault.Message += ": " + importAdvice(match[1])
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/file"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/sandbox/internal/wire"
 )
 
@@ -18,7 +19,7 @@ const maxCauseDepth = 8
 
 // scriptFrame reads text that goja wrote. A rejected promise holds only the JavaScript error, and that
 // gives its position in no other form.
-var scriptFrame = regexp.MustCompile(`(?m)^\tat (?:.* \()?` + scriptName + `:(\d+):(\d+)\(`)
+var scriptFrame = lazyregexp.New(`(?m)^\tat (?:.* \()?` + scriptName + `:(\d+):(\d+)\(`)
 
 // failUncaught fails the script with a value that it threw and did not catch, and adds any fix that is known.
 func (r *Runtime) failUncaught(thrown goja.Value) {
@@ -32,12 +33,12 @@ func (r *Runtime) failUncaught(thrown goja.Value) {
 		at := r.errorPosition(object)
 		r.program.setPosition(fault, at)
 		before, source := r.program.splitAt(at)
-		advice := cmp.Or(r.missingGlobalAdvice(message, source), replyAdvice(message, before+firstWord.FindString(source)))
+		advice := cmp.Or(r.missingGlobalAdvice(message, source), replyAdvice(message, before+firstWord().FindString(source)))
 		if advice != "" {
 			fault.Message += ": " + advice
 		}
 		tool := r.missingToolBehind(message, at)
-		if tool != "" && r.endsInMissingTool(before+firstWord.FindString(source)) {
+		if tool != "" && r.endsInMissingTool(before+firstWord().FindString(source)) {
 			fault.MissingTool = tool
 			fault.Message += "; " + wire.NotGranted(tool)
 		}
@@ -48,15 +49,15 @@ func (r *Runtime) failUncaught(thrown goja.Value) {
 
 var (
 	// firstWord matches the name at an error's position, which may be the first of its expression.
-	firstWord = regexp.MustCompile(`^[\w$]*`)
+	firstWord = lazyregexp.New(`^[\w$]*`)
 	// lastChain matches an expression such as a.b["c"] at the end of some code, and captures the name that it starts with.
-	lastChain = regexp.MustCompile(`([\w$]*)(?:\s*\??\.\s*[\w$]*|\[[^\[\]]*\])*\s*$`)
+	lastChain = lazyregexp.New(`([\w$]*)(?:\s*\??\.\s*[\w$]*|\[[^\[\]]*\])*\s*$`)
 )
 
 // endsInMissingTool reports whether the code up to an error ends in an expression that may stand for the missing tool.
 // That starts with `tools`, with the tool's own name, or with a variable that was given either.
 func (r *Runtime) endsInMissingTool(code string) bool {
-	variable := lastChain.FindStringSubmatch(code)[1]
+	variable := lastChain().FindStringSubmatch(code)[1]
 	key := r.missingTool[strings.LastIndex(r.missingTool, ".")+1:]
 	if variable == "tools" || variable == key {
 		return true
@@ -122,7 +123,7 @@ func (r *Runtime) errorPosition(thrown *goja.Object) file.Position {
 		// Skip the message, which comes before the frames and may be long.
 		text := stack.String()
 		frames := text[strings.Index(text, "\n\tat ")+1:]
-		match := scriptFrame.FindStringSubmatch(frames)
+		match := scriptFrame().FindStringSubmatch(frames)
 		if match != nil {
 			at.Line, _ = strconv.Atoi(match[1])
 			at.Column, _ = strconv.Atoi(match[2])

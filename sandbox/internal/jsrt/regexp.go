@@ -2,12 +2,12 @@ package jsrt
 
 import (
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/ast"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/sandbox/internal/wire"
 )
 
@@ -24,25 +24,25 @@ const (
 )
 
 var (
-	emojiOrHalf = regexp.MustCompile(`(?i)` + wholeEmoji + `|` + halfEmoji)
-	halfRange   = regexp.MustCompile(`\\ud800-\\ud[bf]ff|\\udc00-\\udfff`)
+	emojiOrHalf = lazyregexp.New(`(?i)` + wholeEmoji + `|` + halfEmoji)
+	halfRange   = lazyregexp.New(`\\ud800-\\ud[bf]ff|\\udc00-\\udfff`)
 	// halvesApart finds an emoji in a class or before a quantifier, where each half counts on its own.
-	halvesApart = regexp.MustCompile(`(?:^|[^\\])\[(?:\\.|[^\]\\])*` + wholeEmoji + `|` + wholeEmoji + `[*+?{]`)
+	halvesApart = lazyregexp.New(`(?:^|[^\\])\[(?:\\.|[^\]\\])*` + wholeEmoji + `|` + wholeEmoji + `[*+?{]`)
 )
 
 // safeFlags returns the flags with which goja tells a pattern's emoji apart. If there are none, it returns those given, and false.
 func safeFlags(pattern, flags string) (string, bool) {
 	text := strings.ToLower(pattern)
-	if strings.Contains(flags, "u") || !emojiOrHalf.MatchString(withoutHalfRange(text)) {
+	if strings.Contains(flags, "u") || !emojiOrHalf().MatchString(withoutHalfRange(text)) {
 		return flags, true
 	}
-	for _, match := range emojiOrHalf.FindAllString(text, -1) {
+	for _, match := range emojiOrHalf().FindAllString(text, -1) {
 		isHalf := strings.Count(match, `\`) == 1
 		if isHalf {
 			return flags, false
 		}
 	}
-	if halvesApart.MatchString(text) || !compilesWithU(pattern) {
+	if halvesApart().MatchString(text) || !compilesWithU(pattern) {
 		return flags, false
 	}
 	return flags + "u", true
@@ -51,7 +51,7 @@ func safeFlags(pattern, flags string) (string, bool) {
 // withoutHalfRange removes a range of all first halves, all second halves or both. The engine gets one such range
 // right, however often it is written, if the pattern has no other half.
 func withoutHalfRange(pattern string) string {
-	first := halfRange.FindString(pattern)
+	first := halfRange().FindString(pattern)
 	return strings.ReplaceAll(pattern, first, "")
 }
 
@@ -64,7 +64,7 @@ func compilesWithU(pattern string) bool {
 
 // correctRegExpLiterals gives each literal in the code its safe flags. The first that has none sets the program's refusal.
 func (p *program) correctRegExpLiterals(tree *ast.Program) {
-	if !emojiOrHalf.MatchString(p.code) {
+	if !emojiOrHalf().MatchString(p.code) {
 		return
 	}
 	for _, literal := range regExpLiterals(reflect.ValueOf(tree.Body), map[any]bool{}) {

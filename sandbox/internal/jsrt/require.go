@@ -1,11 +1,12 @@
 package jsrt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
+
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
 
 // modules are what require gives: the modules of Node whose usual exports are globals here, with those exports.
@@ -19,12 +20,12 @@ var modules = map[string][]string{
 }
 
 // requireCall matches a call of require, and captures the module's name.
-var requireCall = regexp.MustCompile("require\\(\\s*[\"'`](?:node:)?([^\"'`]+)")
+var requireCall = lazyregexp.New("require\\(\\s*[\"'`](?:node:)?([^\"'`]+)")
 
 // requiresAModule reports whether code asks for one of the modules by name. Other code has no require, so that
 // a bundle which tests `typeof require` does not take the sandbox for Node.
 func requiresAModule(code string) bool {
-	return slices.ContainsFunc(requireCall.FindAllStringSubmatch(code, -1), func(call []string) bool {
+	return slices.ContainsFunc(requireCall().FindAllStringSubmatch(code, -1), func(call []string) bool {
 		_, exists := modules[call[1]]
 		return exists
 	})

@@ -1,13 +1,13 @@
 package jsrt
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/file"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/sandbox/internal/wire"
 )
 
@@ -64,12 +64,12 @@ func (n *toolNamespace) Get(key string) goja.Value {
 }
 
 // membersThenCall matches source such as `.get(` or `(`, and captures the members before the bracket.
-var membersThenCall = regexp.MustCompile(`^((?:\s*\.\s*[\w$]+)*)\s*\(`)
+var membersThenCall = lazyregexp.New(`^((?:\s*\.\s*[\w$]+)*)\s*\(`)
 
 // These match goja's messages for a use of undefined. Its errors carry no code, so the text is all there is to go by.
 var (
-	readOfUndefined = regexp.MustCompile(`^TypeError: Cannot read property '(.*)' of undefined`)
-	callOfUndefined = regexp.MustCompile(`^TypeError: (Object has no member|Value is not an object: undefined|Value is not object coercible)`)
+	readOfUndefined = lazyregexp.New(`^TypeError: Cannot read property '(.*)' of undefined`)
+	callOfUndefined = lazyregexp.New(`^TypeError: (Object has no member|Value is not an object: undefined|Value is not object coercible)`)
 )
 
 // noteMissingTool is called when the script looks up a tool that it was not granted. name is the whole
@@ -88,7 +88,7 @@ func (r *Runtime) noteMissingTool(name, key string) {
 	if !ok {
 		return
 	}
-	match := membersThenCall.FindStringSubmatch(afterKey)
+	match := membersThenCall().FindStringSubmatch(afterKey)
 	if match != nil {
 		members := strings.Join(strings.Fields(match[1]), "")
 		r.refusedCall = name + members
@@ -102,10 +102,10 @@ func (r *Runtime) missingToolBehind(message string, at file.Position) string {
 	if r.missingTool == "" {
 		return ""
 	}
-	if callOfUndefined.MatchString(message) {
+	if callOfUndefined().MatchString(message) {
 		return r.missingTool
 	}
-	match := readOfUndefined.FindStringSubmatch(message)
+	match := readOfUndefined().FindStringSubmatch(message)
 	if match == nil {
 		return ""
 	}

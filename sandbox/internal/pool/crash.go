@@ -2,9 +2,9 @@ package pool
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/scheduler/scheduler/internal/lazyregexp"
 	"github.com/scheduler/scheduler/sandbox/internal/wire"
 )
 
@@ -21,7 +21,7 @@ type crashReport struct {
 // outOfAddressSpace matches what the Go runtime, the C library and the race detector print when they
 // cannot map memory. Such an end cannot be caught, so their text is the only evidence of it, as it is
 // of a stack overflow.
-var outOfAddressSpace = regexp.MustCompile(
+var outOfAddressSpace = lazyregexp.New(
 	`out of memory|cannot allocate|failed to allocate|errno: 12|address space collisions|pthread_create failed`)
 
 // scriptFault explains the crash of a solo worker, or returns nil if its script is not to blame.
@@ -43,7 +43,7 @@ func (c *crashReport) scriptFault(memoryLimit int64) *wire.Fault {
 }
 
 func (c *crashReport) outOfMemory() bool {
-	return c.exitReason == wire.ExitOutOfMemory || outOfAddressSpace.Match(c.stderr)
+	return c.exitReason == wire.ExitOutOfMemory || outOfAddressSpace().Match(c.stderr)
 }
 
 // giveUpError is the error of a run whose workers keep dying with no script to blame.

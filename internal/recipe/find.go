@@ -24,20 +24,25 @@ const (
 	cachedFiles = 256
 )
 
-// builtIn gives the recipes of the binary by name.
-var builtIn = sync.OnceValue(func() map[string]*Recipe {
-	found := map[string]*Recipe{}
+// builtIn gives the recipes of the binary by name. Each is parsed on first use, since all of them take a megabyte.
+var builtIn = sync.OnceValue(func() map[string]func() *Recipe {
+	found := map[string]func() *Recipe{}
 	files, _ := fs.Glob(recipes.FS, "*"+extension) // the pattern is well formed
 	for _, file := range files {
-		raw, _ := recipes.FS.ReadFile(file) // it is embedded
-		r, err := parse(strings.TrimSuffix(file, extension), file, raw)
-		if err != nil {
-			panic("recipe: a built-in one is malformed: " + err.Error())
-		}
-		found[r.Name] = r
+		name := strings.TrimSuffix(file, extension)
+		found[name] = sync.OnceValue(func() *Recipe { return parseBuiltIn(name, file) })
 	}
 	return found
 })
+
+func parseBuiltIn(name, file string) *Recipe {
+	raw, _ := recipes.FS.ReadFile(file) // it is embedded
+	r, err := parse(name, file, raw)
+	if err != nil {
+		panic("recipe: a built-in one is malformed: " + err.Error())
+	}
+	return r
+}
 
 // fileContent is a file's path and all its bytes.
 type fileContent struct{ path, content string }
@@ -63,8 +68,8 @@ func Find(folders []string, name string) (*Recipe, error) {
 			return nil, refuse("its file cannot be used: " + err.Error())
 		}
 	}
-	if r := builtIn()[name]; r != nil {
-		return r, nil
+	if parsed, found := builtIn()[name]; found {
+		return parsed(), nil
 	}
 	if near := strict.Nearest(name, Names(folders)); near != "" {
 		return nil, refuse(fmt.Sprintf("no such recipe; did you mean %q?", near))

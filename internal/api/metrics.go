@@ -26,7 +26,9 @@ func (h *Handler) metricsRoute() {
 			promhttp.HandlerFor(gatherer, promhttp.HandlerOpts{}).ServeHTTP(w, r)
 		}}, nil
 	})
-	h.api.OpenAPI().Paths[path].Get.Responses["200"].Content = map[string]*huma.MediaType{
-		"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
-	}
+	h.define(func(api huma.API) {
+		api.OpenAPI().Paths[path].Get.Responses["200"].Content = map[string]*huma.MediaType{
+			"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}},
+		}
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/schedule"
@@ -79,12 +80,31 @@ func schemaName(t reflect.Type, hint string) string {
 	return cmp.Or(releasedNames[t], huma.DefaultSchemaNamer(t, hint))
 }
 
-// describeAPI leaves out huma's own pages, which load scripts from elsewhere,
-// and its `$schema` field.
-func describeAPI() huma.Config {
+func newSchemas() huma.Registry {
 	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
 	schemas.RegisterTypeAlias(reflect.TypeFor[schedule.Time](), reflect.TypeFor[time.Time]())
 	schemas.RegisterTypeAlias(reflect.TypeFor[schedule.Duration](), reflect.TypeFor[duration]())
+	return schemas
+}
+
+// withoutBodies is a registry that gives every struct an empty schema. The schemas of
+// the bodies take a megabyte, and only the OpenAPI document needs them.
+type withoutBodies struct{ huma.Registry }
+
+// Schema implements [huma.Registry].
+func (r withoutBodies) Schema(t reflect.Type, allowRef bool, hint string) *huma.Schema {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Struct {
+		return &huma.Schema{}
+	}
+	return r.Registry.Schema(t, allowRef, hint)
+}
+
+// describeAPI leaves out huma's own pages, which load scripts from elsewhere,
+// and its `$schema` field.
+func describeAPI(schemas huma.Registry) huma.Config {
 	return huma.Config{
 		OpenAPI: &huma.OpenAPI{
 			Info: &huma.Info{Title: "scheduler", Version: "1", Description: "Schedules that wake a session only when a script says so."},
@@ -97,8 +117,23 @@ func describeAPI() huma.Config {
 	}
 }
 
+// define makes a change to the API that serves, and keeps it for [Handler.document] to make again.
+func (h *Handler) define(change func(huma.API)) {
+	change(h.api)
+	h.definitions = append(h.definitions, change)
+}
+
+// document returns the OpenAPI document of a copy of the API that has all its schemas.
+func (h *Handler) document() ([]byte, error) {
+	described := humago.New(http.NewServeMux(), describeAPI(newSchemas()))
+	for _, change := range h.definitions {
+		change(described)
+	}
+	return json.Marshal(described.OpenAPI())
+}
+
 func (h *Handler) openAPIRoute() {
-	document := sync.OnceValues(func() ([]byte, error) { return json.Marshal(h.api.OpenAPI()) })
+	document := sync.OnceValues(h.document)
 	const pattern = "GET /openapi.json"
 	h.routes[pattern] = route{access: anyToken}
 	h.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {

@@ -49,6 +49,8 @@ type Handler struct {
 	routes   map[string]route // by their patterns in mux
 	mux      *http.ServeMux
 	api      huma.API
+	// definitions are the changes made to api, in order. See [Handler.define].
+	definitions []func(huma.API)
 }
 
 // NewHandler returns the API of a server.
@@ -65,7 +67,7 @@ func NewHandler(o Options) *Handler {
 		routes:   map[string]route{},
 		mux:      http.NewServeMux(),
 	}
-	h.api = humago.New(h.mux, describeAPI())
+	h.api = humago.New(h.mux, describeAPI(withoutBodies{newSchemas()}))
 	h.api.UseMiddleware(unescapePath, checkQuery)
 	h.scheduleRoutes()
 	h.controlRoutes()
@@ -241,7 +243,7 @@ func unlessWaiting[T any](status int, body T, approvalID string) *outcome[T] {
 
 // register adds a route whose errors become problems.
 func register[In, Out any](h *Handler, r route, serve func(context.Context, request, *In) (*Out, error)) {
-	huma.Register(h.api, r.operation(h.api.OpenAPI()), func(ctx context.Context, in *In) (*Out, error) {
+	handle := func(ctx context.Context, in *In) (*Out, error) {
 		req, _ := ctx.Value(requestKey{}).(request)
 		if r.body != nil && !r.optionalBody && len(req.body) == 0 {
 			return nil, apitype.Errorf(apitype.Invalid, "body: it is empty; send a JSON object")
@@ -261,9 +263,12 @@ func register[In, Out any](h *Handler, r route, serve func(context.Context, requ
 			}
 		}
 		return out, nil
-	})
+	}
 	h.routes[r.method+" "+r.path] = r
-	r.describe(h.api.OpenAPI())
+	h.define(func(api huma.API) {
+		huma.Register(api, r.operation(api.OpenAPI()), handle)
+		r.describe(api.OpenAPI())
+	})
 }
 
 func approvalPath(id string) string { return approvalsPath + "/" + id }

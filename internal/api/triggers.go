@@ -78,8 +78,10 @@ func (h *Handler) secretRoute(id, method, suffix, summary string) {
 		return &triggerReply{http.StatusAccepted, triggered{t.Queued}}, nil
 	})
 	if !onlyHeartbeat {
-		responses := h.api.OpenAPI().Paths[r.path].Post.Responses
-		responses["200"] = &huma.Response{Description: "A heartbeat has stored the call", Content: responses["202"].Content}
+		h.define(func(api huma.API) {
+			responses := api.OpenAPI().Paths[r.path].Post.Responses
+			responses["200"] = &huma.Response{Description: "A heartbeat has stored the call", Content: responses["202"].Content}
+		})
 	}
 }
 

@@ -4,6 +4,7 @@ package heap
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
@@ -35,6 +36,7 @@ func Trim(ctx context.Context) {
 		idle := allocated-atLastCheck < idleBytes
 		worthTrimming := allocated-atLastTrim > minTrimBytes
 		if idle && worthTrimming {
+			runtime.GC() // what a sync.Pool holds outlasts one collection
 			debug.FreeOSMemory()
 			atLastTrim = allocated
 		}

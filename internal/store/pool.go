@@ -33,6 +33,7 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 		// Named statements break behind a pooler, and their cached plans go stale on
 		// tables that swing between empty and huge. For the few that have names, see prepared.go.
 		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+		config.ConnConfig.StatementCacheCapacity = 0 // this mode has no use for that cache, which every connection would allocate
 	}
 	if !strings.Contains(url, "pool_max_conns") {
 		config.MaxConns = defaultConnections

@@ -40,7 +40,7 @@ func classify(args []string, piped bool) classification {
 // classifyLocally is classify for all classes but [Network].
 func classifyLocally(args []string, piped bool) classification {
 	name := path.Base(args[0])
-	p := programs[name]
+	p := programs()[name]
 	if p == nil {
 		return classification{class: Full, paths: guessPaths(args[1:], slices.Contains(fileCreators, name))}
 	}
@@ -53,7 +53,7 @@ func classifyLocally(args []string, piped bool) classification {
 		}
 		return found
 	}
-	s := argScanner{table: programs, args: args, next: 1, name: name, program: p, understood: fromPATH}
+	s := argScanner{table: programs(), args: args, next: 1, name: name, program: p, understood: fromPATH}
 	s.scan()
 	return s.classification(piped)
 }
@@ -116,7 +116,7 @@ func lowestLocalClassStartingWith(start []string) Class {
 	}
 	// A subcommand may still follow.
 	lowest := found.class
-	for name, p := range programs {
+	for name, p := range programs() {
 		isSameOrSubcommand := strings.HasPrefix(name+" ", found.name+" ")
 		if isSameOrSubcommand && p.class != "" && lowest.Exceeds(p.class) {
 			lowest = p.class

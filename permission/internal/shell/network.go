@@ -3,6 +3,7 @@ package shell
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/scheduler/scheduler/internal/lazyregexp"
 )
@@ -53,18 +54,20 @@ var networkReaders = map[string]program{
 }
 
 // networkPrograms is like [programs], for the class [Network].
-var networkPrograms = programTable{}.with("", networkParents).with(Network, networkReaders)
+var networkPrograms = sync.OnceValue(func() programTable {
+	return programTable{}.with("", networkParents).with(Network, networkReaders)
+})
 
 // readsNetwork reports whether a command is of the class [Network].
 func readsNetwork(args []string) bool {
 	if args[0] == "aws" {
 		return awsOnlyReads(args[1:])
 	}
-	p := networkPrograms[args[0]]
+	p := networkPrograms()[args[0]]
 	if p == nil || strings.Contains(args[0], " ") {
 		return false
 	}
-	s := argScanner{table: networkPrograms, args: args, next: 1, name: args[0], program: p, understood: true}
+	s := argScanner{table: networkPrograms(), args: args, next: 1, name: args[0], program: p, understood: true}
 	s.scan()
 	return s.keepsClass()
 }
@@ -75,7 +78,7 @@ func mayGoOnToReadNetwork(start []string) bool {
 		endings := [][]string{{"ec2", "describe-regions"}, {"describe-regions"}}
 		return slices.ContainsFunc(endings, func(end []string) bool { return awsOnlyReads(slices.Concat(start[1:], end)) })
 	}
-	return networkPrograms[strings.Join(start, " ")] != nil
+	return networkPrograms()[strings.Join(start, " ")] != nil
 }
 
 // ghCallsItsOwnAPI refuses a full URL, with which gh would fetch from any host.

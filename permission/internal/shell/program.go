@@ -1,6 +1,9 @@
 package shell
 
-import "strings"
+import (
+	"strings"
+	"sync"
+)
 
 // program describes a program or one of its subcommands.
 type program struct {
@@ -60,7 +63,9 @@ const (
 type programTable map[string]*program
 
 // programs holds every program and subcommand that can be [ReadOnly] or [Verify].
-var programs = programTable{}.with("", parentPrograms).with(ReadOnly, readOnlyPrograms).with(ReadOnly, readOnlyGit).with(Verify, verifyPrograms)
+var programs = sync.OnceValue(func() programTable {
+	return programTable{}.with("", parentPrograms).with(ReadOnly, readOnlyPrograms).with(ReadOnly, readOnlyGit).with(Verify, verifyPrograms)
+})
 
 // with adds rows of one class, and returns the table.
 func (t programTable) with(class Class, rows map[string]program) programTable {

@@ -63,6 +63,23 @@ func TestASavedRecipeIsNotInheritedAndDoesNotAnswerThePolicy(t *testing.T) {
 	}
 }
 
+func TestAlwaysAsksAPolicyThatCameAfterTheWaitingSchedules(t *testing.T) {
+	t.Parallel()
+	c := newCounterSite(t, "")
+	first, passed := c.create(c.spec("first", 1)), c.create(c.spec("passed", 1))
+	asked, denied := c.create(c.spec("asked", 2)), c.create(c.spec("denied", 3))
+	c.usePolicy(`if (input.args.step > 1) return {effect: input.args.step == 2 ? "ask" : "deny"}`, "")
+
+	_, err := c.Reply(t.Context(), first.ApprovalID, apitype.Answer{Reply: apitype.Always})
+	must(t, err)
+	c.wantSettled(c.get(passed.ID))
+	for _, s := range []schedule.Schedule{asked, denied} {
+		if status := c.get(s.ID).Status; status != schedule.Pending {
+			t.Errorf("%s is %s", s.Name, status)
+		}
+	}
+}
+
 func TestValidateAndExplainJudgeARecipeAsTheServerDoes(t *testing.T) {
 	t.Parallel()
 	const config = allowLoopback + "agents:\n  base: {permissions: {recipe: [counter]}}\n  default: {extends: base}"

@@ -83,8 +83,7 @@ func (s *Approvals) approveNowAllowed(ctx context.Context, agent string) error {
 // nowAllowed reports whether an approval has nothing left to ask, and would still grant what it showed.
 func (s *Approvals) nowAllowed(ctx context.Context, a store.Approval) bool {
 	if a.ScheduleID != "" { // a schedule runs unattended, so only a saved recipe answers for it
-		asks, err := admission.UnansweredByRecipe(ctx, &a.Question, s.savedFor)
-		return err == nil && len(asks) == 0
+		return admission.RecipeAnswersAll(ctx, s.settings.Load(), a.Question, s.savedFor)
 	}
 	q := a.Question
 	if admission.Decide(ctx, s.settings.Load(), &q, s.savedFor) != nil {

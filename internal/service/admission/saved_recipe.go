@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/scheduler/scheduler/internal/apitype"
+	"github.com/scheduler/scheduler/internal/settings"
 	"github.com/scheduler/scheduler/internal/store"
 	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
@@ -54,6 +55,21 @@ func UnansweredByRecipe(ctx context.Context, q *store.Question, saved SavedAllow
 		return q.Asks, nil
 	}
 	return slices.DeleteFunc(slices.Clone(q.Asks), isAnswerable), nil
+}
+
+// RecipeAnswersAll reports whether a saved recipe answers all that a waiting schedule or edit
+// asked, and all that it would ask now. The rules or the policy may have changed meanwhile.
+func RecipeAnswersAll(ctx context.Context, s *settings.Snapshot, q store.Question, saved SavedAllows) bool {
+	isAnswered := func() bool {
+		asks, err := UnansweredByRecipe(ctx, &q, saved)
+		return err == nil && len(asks) == 0
+	}
+	if q.Spec.Check() == nil || !isAnswered() {
+		return false
+	}
+	review, err := reviewCondition(ctx, s, q.Spec, s.Policy(q.Spec.Agent, q.Spec.SessionID))
+	q.Asks = review.Asks
+	return err == nil && isAnswered()
 }
 
 // savedRecipeAnswers reports whether an ask is of a kind that a saved recipe answers. A private

@@ -99,3 +99,11 @@ func (r *Record) RemovalNotice(request Request) Envelope {
 	notice.ScheduleKey = 0 // or it would be deleted with the schedule
 	return notice
 }
+
+// ReplacementNotice tells a session that the operator has edited the schedule instead of answering its request for an edit.
+// To the session that is a rejection.
+func (r *Record) ReplacementNotice(request Request) Envelope {
+	text := Prefix + "Schedule " + LabelOf(r.ID, &r.Spec) + " was edited by the operator, which withdrew the edit that waited for approval. " +
+		"Look at the schedule before you ask again."
+	return r.newWake(KindNotice, request.ApprovalID, text, schedule.Origin{DueAt: request.AskedAt.UnixMilli(), Notice: rejectedNotice})
+}

@@ -132,6 +132,44 @@ func TestExpiryRemovesAndTells(t *testing.T) {
 	refused(t, err, apitype.Forbidden, "expired")
 }
 
+func TestOnlyTheOperatorsWithdrawalTells(t *testing.T) {
+	t.Parallel()
+	wider := o{"if": o{"code": "return false", "allow": []string{"http.get"}}}
+	for name, c := range map[string]struct {
+		isEdit   bool
+		withdraw func(r *rig, by apitype.Caller, s schedule.Schedule)
+		want     []string
+	}{
+		"a new schedule": {false, (*rig).withdraw, []string{"the operator withdrew", "has been removed"}},
+		"an edit":        {true, (*rig).withdraw, []string{"An edit", "the operator withdrew", "runs on"}},
+		"by another edit": {true, func(r *rig, by apitype.Caller, s schedule.Schedule) {
+			r.must(r.Schedules.Edit(r.ctx, by, s.ID, asJSON(o{"prompt": "Another."}), apitype.Consent{}))
+		}, []string{"edited by the operator", "withdrew the edit"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newRig(t, "")
+			ask := func() schedule.Schedule {
+				if c.isEdit {
+					return r.propose(r.request(hourly("return false")).ID, wider)
+				}
+				return r.request(with(hourly(""), wider))
+			}
+			c.withdraw(r, agent, ask())
+			told := ask()
+			c.withdraw(r, operator, told)
+			wakes := r.inbox("default", 1)
+			equal(t, "notices", notices(wakes), "rejected")
+			contains(t, wakes[0].Text, append(c.want, told.ID)...)
+		})
+	}
+}
+
+func (r *rig) withdraw(by apitype.Caller, s schedule.Schedule) {
+	r.t.Helper()
+	ok(r.t, r.Approvals.Withdraw(r.ctx, by, s.ApprovalID))
+}
+
 func TestWaitEndsWithTheAnswerOrItsTime(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")

@@ -16,13 +16,14 @@ func (s *Approvals) reject(ctx context.Context, open store.Approval, answer apit
 	if err != nil {
 		return apitype.Approval{}, err
 	}
-	a, err := s.settleOrRefuse(ctx, open, apitype.Rejected, answer)
+	rejection := settlement{status: apitype.Rejected, answer: answer}
+	a, err := s.settleOrRefuse(ctx, open, rejection)
 	rejected := approvalView(a)
 	if err != nil {
 		return rejected, err
 	}
 	for _, other := range others {
-		_, err := s.settle(ctx, other, apitype.Rejected, answer)
+		_, err := s.settle(ctx, other, rejection)
 		if errors.Is(err, store.ErrNotFound) {
 			continue // another answer came first
 		}

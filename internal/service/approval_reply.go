@@ -48,7 +48,7 @@ func (s *Approvals) approve(ctx context.Context, open store.Approval, answer api
 	if open.ScheduleID != "" && open.Status == apitype.Open {
 		open.Edit = s.withFirstCheck(ctx, open, apitype.Consent{Approve: true})
 	}
-	a, err := s.settleOrRefuse(ctx, open, apitype.Approved, answer)
+	a, err := s.settleOrRefuse(ctx, open, settlement{status: apitype.Approved, answer: answer})
 	if err == nil && answer.Reply == apitype.Always && len(a.Save) > 0 {
 		err = s.approveNowAllowed(ctx, a.Spec.Agent)
 	}
@@ -72,12 +72,13 @@ func (s *Approvals) withFirstCheck(ctx context.Context, a store.Approval, consen
 }
 
 // Withdraw takes back an open approval, as if what it asks had never been requested.
+// If the operator does that, the session is told. An agent knows what it has withdrawn.
 func (s *Approvals) Withdraw(ctx context.Context, c apitype.Caller, id string) error {
 	a, err := s.read(ctx, c, id)
 	if err != nil {
 		return err
 	}
-	_, err = s.settleOrRefuse(ctx, a, apitype.Withdrawn, apitype.Answer{})
+	_, err = s.settleOrRefuse(ctx, a, settlement{status: apitype.Withdrawn, byAgent: !c.Operator})
 	return err
 }
 
@@ -85,14 +86,21 @@ func (s *Approvals) Withdraw(ctx context.Context, c apitype.Caller, id string) e
 func (s *Approvals) ExpireOverdue(ctx context.Context) error {
 	overdue, err := s.store.OpenApprovals(ctx, store.ApprovalFilter{Overdue: true, Limit: expiryBatch})
 	for _, a := range overdue {
-		err = errors.Join(err, s.settleIfOpen(ctx, a, apitype.Expired, apitype.Answer{}))
+		err = errors.Join(err, s.settleIfOpen(ctx, a, settlement{status: apitype.Expired}))
 	}
 	return err
 }
 
+// settlement is how an approval is closed.
+type settlement struct {
+	status  string
+	answer  apitype.Answer
+	byAgent bool // so its session need not be told
+}
+
 // settleIfOpen is settle for a caller that does not mind if another came first.
-func (s *Approvals) settleIfOpen(ctx context.Context, open store.Approval, status string, answer apitype.Answer) error {
-	_, err := s.settle(ctx, open, status, answer)
+func (s *Approvals) settleIfOpen(ctx context.Context, open store.Approval, how settlement) error {
+	_, err := s.settle(ctx, open, how)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}
@@ -100,8 +108,8 @@ func (s *Approvals) settleIfOpen(ctx context.Context, open store.Approval, statu
 }
 
 // settleOrRefuse is settle for a caller that must be told if another came first.
-func (s *Approvals) settleOrRefuse(ctx context.Context, open store.Approval, status string, answer apitype.Answer) (store.Approval, error) {
-	a, err := s.settle(ctx, open, status, answer)
+func (s *Approvals) settleOrRefuse(ctx context.Context, open store.Approval, how settlement) (store.Approval, error) {
+	a, err := s.settle(ctx, open, how)
 	if !errors.Is(err, store.ErrNotFound) {
 		return a, err
 	}
@@ -114,7 +122,7 @@ func (s *Approvals) settleOrRefuse(ctx context.Context, open store.Approval, sta
 
 // settle closes an approval and does what follows from that, in one transaction.
 // It gives [store.ErrNotFound] if the approval is open no longer.
-func (s *Approvals) settle(ctx context.Context, open store.Approval, status string, answer apitype.Answer) (store.Approval, error) {
+func (s *Approvals) settle(ctx context.Context, open store.Approval, how settlement) (store.Approval, error) {
 	var a store.Approval
 	var r lifecycle.Record
 	hasSchedule := open.ScheduleID != ""
@@ -125,17 +133,17 @@ func (s *Approvals) settle(ctx context.Context, open store.Approval, status stri
 				return err
 			}
 		}
-		a, err = tx.SettleApproval(ctx, open.ID, status, answer.Reply, answer.Message)
-		if err == nil && answer.Reply == apitype.Always {
+		a, err = tx.SettleApproval(ctx, open.ID, how.status, how.answer.Reply, how.answer.Message)
+		if err == nil && how.answer.Reply == apitype.Always {
 			err = saveAllows(ctx, tx, a)
 		}
 		switch {
 		case err != nil:
 			return err
-		case hasSchedule && status == apitype.Approved:
+		case hasSchedule && how.status == apitype.Approved:
 			err = applyEdit(ctx, tx, &r, open.Edit) // the edit that was shown, with what its first check has settled
 		case hasSchedule:
-			return dropUnapproved(ctx, tx, &r, a)
+			return dropUnapproved(ctx, tx, &r, a, how)
 		}
 		if err != nil || !approvedWithFeedback(a) {
 			return err
@@ -168,13 +176,13 @@ func feedbackWake(r *lifecycle.Record, a store.Approval) lifecycle.Envelope {
 }
 
 // dropUnapproved removes a schedule that is still pending, and tells the session unless that withdrew the approval itself.
-func dropUnapproved(ctx context.Context, tx store.Tx, r *lifecycle.Record, a store.Approval) error {
+func dropUnapproved(ctx context.Context, tx store.Tx, r *lifecycle.Record, a store.Approval, how settlement) error {
 	if r.Status == schedule.Pending {
 		if err := tx.Remove(ctx, r.Key); err != nil {
 			return err
 		}
 	}
-	if a.Status == apitype.Withdrawn {
+	if how.byAgent {
 		return nil
 	}
 	return tx.QueueWakes(ctx, r.RejectionNotice(lifecycle.Rejection{ApprovalID: a.ID, AskedAt: a.CreatedAt, Text: rejectionText(a)}))

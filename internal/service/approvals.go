@@ -77,7 +77,7 @@ func (s *Approvals) read(ctx context.Context, c apitype.Caller, id string) (stor
 	if err != nil || a.Status != apitype.Open || !a.Overdue {
 		return a, err
 	}
-	if err := s.settleIfOpen(ctx, a, apitype.Expired, apitype.Answer{}); err != nil {
+	if err := s.settleIfOpen(ctx, a, settlement{status: apitype.Expired}); err != nil {
 		return a, err
 	}
 	return s.store.Approval(ctx, id)
@@ -153,10 +153,13 @@ func subject(a store.Approval) string {
 	return "A request"
 }
 
-// rejectionText says that an approval was rejected or has expired.
+// rejectionText says that an approval was rejected, has expired or was withdrawn by the operator.
 func rejectionText(a store.Approval) string {
 	text := subject(a) + " was rejected by the operator."
-	if a.Status == apitype.Expired {
+	switch a.Status {
+	case apitype.Withdrawn:
+		text = subject(a) + " was not approved, since the operator withdrew the request."
+	case apitype.Expired:
 		timeout := schedule.Duration(a.ExpiresAt.Sub(a.CreatedAt))
 		text = fmt.Sprintf("%s was not approved within %s, so the request has expired.", subject(a), timeout)
 	}

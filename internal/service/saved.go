@@ -74,7 +74,7 @@ func (s *Approvals) approveNowAllowed(ctx context.Context, agent string) error {
 			if a.ScheduleID != "" {
 				a.Edit = s.withFirstCheck(ctx, a, apitype.Consent{})
 			}
-			return s.settleIfOpen(ctx, a, apitype.Approved, apitype.Answer{Reply: apitype.Once})
+			return s.settleIfOpen(ctx, a, settlement{status: apitype.Approved, answer: apitype.Answer{Reply: apitype.Once}})
 		})
 	}
 	return approvals.Wait()

@@ -48,6 +48,19 @@ func TestFourServersStartTogetherOnAnEmptyDatabase(t *testing.T) {
 	}
 }
 
+func TestPrivatePostgresIgnoresThePGVariables(t *testing.T) {
+	t.Parallel()
+	s := newPrivateSite(t)
+	s.setenv("PGSERVICE", "elsewhere")
+	s.setenv("PGTARGETSESSIONATTRS", "standby")
+	s.setenv("PGOPTIONS", "-c default_transaction_read_only=on")
+	s.configure(`targets: {hook: {type: command, command: [cat], env: {SERVICE: "${PGSERVICE}"}}}`)
+	server := s.serve()
+	server.firesOnce()
+	_, err := server.ReloadConfig(t.Context()) // the config still has them
+	must(t, err)
+}
+
 func TestKillInMidMigration(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +24,7 @@ import (
 
 // serve opens the database, builds the parts on it and runs them until ctx ends.
 func (s *server) serve(ctx context.Context, databaseURL string) error {
-	db, err := store.Open(ctx, databaseURL)
+	db, err := s.openStore(ctx, databaseURL)
 	if err != nil {
 		return err
 	}
@@ -69,6 +70,19 @@ func (s *server) serve(ctx context.Context, databaseURL string) error {
 	stopLoops()
 	loops.Wait()
 	return err
+}
+
+// openStore hides the PG variables from a private Postgres. They are meant for some other database, and no URL
+// can overrule PGSERVICE. The driver reads them only now, and the config and the programs that we start may need them later.
+func (s *server) openStore(ctx context.Context, databaseURL string) (*store.Store, error) {
+	for _, variable := range os.Environ() {
+		name, value, _ := strings.Cut(variable, "=")
+		if !s.sharesDatabase && strings.HasPrefix(name, "PG") {
+			_ = os.Unsetenv(name) // neither call fails for a variable that was set
+			defer func() { _ = os.Setenv(name, value) }()
+		}
+	}
+	return store.Open(ctx, databaseURL)
 }
 
 // applyFiles creates or updates the schedules of [Options.Apply], with the operator's approval.

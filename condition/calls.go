@@ -47,6 +47,14 @@ func (e *callError) Error() string {
 
 func (e *callError) Unwrap() error { return e.err }
 
+// toolsOwnError returns a call's error without the tool's name in front.
+func toolsOwnError(err error) error {
+	if failed, ok := errors.AsType[*callError](err); ok {
+		return failed.err
+	}
+	return err
+}
+
 // ErrorCode gives the thrown error its code; see [sandbox.Script].
 func (e *callError) ErrorCode() string { return string(CodeOf(e.err)) }
 

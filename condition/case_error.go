@@ -26,9 +26,7 @@ func isDenial(err error) bool {
 
 // setFailure records the error that the script was told.
 func (a *Answer) setFailure(err error) {
-	if failed, ok := errors.AsType[*callError](err); ok {
-		err = failed.err // A replay puts the tool's name in front again.
-	}
+	err = toolsOwnError(err) // A replay puts the tool's name in front again.
 	a.Code = CodeOf(err)
 	if isDenial(err) {
 		a.Denied = err.Error()

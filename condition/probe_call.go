@@ -101,9 +101,8 @@ func (e *Evaluator) probeArgs(c *Check, subject string) probeArgs {
 	if !isHTTP(c.probeTool) {
 		return args
 	}
-	used := fieldsUsed(c.expect)
 	args.Cache = new(false)
-	args.ReadBody = new(slices.Contains(used, "body") || slices.Contains(used, "json"))
+	args.ReadBody = new(needsBody(fieldsUsed(c.expect)))
 	args.Redirects = watch.Redirects
 	if c.probeTool == "http.post" {
 		args.Headers = headersOfPost(watch)
@@ -113,6 +112,11 @@ func (e *Evaluator) probeArgs(c *Check, subject string) probeArgs {
 		args.Method = watch.Method
 	}
 	return args
+}
+
+// needsBody reports whether any of the fields is made of the reply's body.
+func needsBody(fields []string) bool {
+	return slices.Contains(fields, "body") || slices.Contains(fields, "json")
 }
 
 // headersOfPost has a body that is a JSON object, list or null sent as JSON, unless the headers say otherwise.
@@ -142,9 +146,9 @@ func probeOfError(c *Check, subject string, err error) (*Probe, error) {
 	if !isBad {
 		return nil, probeFailure(err)
 	}
-	withoutNames := strings.Replace(err.Error(), c.probeTool+": ", "", 1)
-	withoutNames = strings.Replace(withoutNames, subject+": ", "", 1)
-	quoted := cutUnits(withoutNames, maxQuoted)
+	// The address is cut from the text, because a replayed case has nothing else.
+	withoutAddress := strings.Replace(toolsOwnError(err).Error(), subject+": ", "", 1)
+	quoted := cutUnits(withoutAddress, maxQuoted)
 	return &Probe{Cause: cause, Quoted: quoted, Fenced: fenceOutsideText(quoted)}, nil
 }
 
@@ -210,7 +214,7 @@ func fieldsToJudge(ctx context.Context, c *Check, reply sandbox.Reply, expiresAt
 	switch {
 	case c.probeTool == "shell.run":
 		fields["json"] = fields["stdout"]
-	case reply.Body != nil && (slices.Contains(used, "body") || slices.Contains(used, "json")):
+	case reply.Body != nil && needsBody(used):
 		fields["body"], err = encodeText(ctx, *reply.Body)
 		if errors.Is(err, ErrTooLarge) {
 			return nil, probeFailure(err)

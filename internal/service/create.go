@@ -31,10 +31,8 @@ func (s *Schedules) Create(ctx context.Context, c apitype.Caller, body []byte, c
 // newSchedule is a schedule with what only the reply to its creation tells.
 type newSchedule struct {
 	store.Listed
-	warnings   []string
-	firstCheck string
-	grants     []string // a recipe's, which a pending schedule does not have yet
-	secret     string   // of a heartbeat's URL
+	reply  store.FirstReply
+	secret string // of a heartbeat's URL
 }
 
 // create admits and stores a schedule. Once is nil if the request has no idempotency key.
@@ -54,18 +52,16 @@ func (s *Schedules) create(ctx context.Context, req admission.Request, host admi
 	written := lifecycle.WrittenIn(body)
 	draft.ChosenEnd = written.ChoseDefaultEnd(spec)
 
-	made := newSchedule{
-		Listed:     store.Listed{Record: lifecycle.New(id, draft.Edit, now)},
-		warnings:   slices.Concat(draft.ContextWarnings, admission.DirectoryWarnings(&draft.Definition), host.Warnings(), heartbeatWarnings(spec, written)),
-		firstCheck: draft.FirstMessage,
-		grants:     admission.RecipeUse(&draft.Definition).Grants,
+	made := newSchedule{Listed: store.Listed{Record: lifecycle.New(id, draft.Edit, now)}}
+	made.reply = store.FirstReply{
+		Warnings:   slices.Concat(draft.ContextWarnings, admission.DirectoryWarnings(&draft.Definition), host.Warnings(), heartbeatWarnings(spec, written)),
+		FirstCheck: draft.FirstMessage,
+		Grants:     admission.RecipeUse(&draft.Definition).Grants,
 	}
 	var creation *store.Creation
 	if once != nil {
 		creation = &once.Creation
-		creation.Warnings = made.warnings
-		creation.FirstCheck = made.firstCheck
-		creation.Grants = made.grants
+		creation.FirstReply = made.reply
 	}
 	switch {
 	case !spec.IsHeartbeat():
@@ -84,13 +80,13 @@ func (s *Schedules) create(ctx context.Context, req admission.Request, host admi
 // finishCreate waits for the approval of a stored schedule if the request says to, and returns the reply.
 func (s *Schedules) finishCreate(ctx context.Context, req admission.Request, host admission.SessionHost, made newSchedule) (schedule.Schedule, error) {
 	view, err := s.awaitApproval(ctx, req, host, scheduleView(made.Listed))
-	view.Warnings = slices.Concat(view.Warnings, made.warnings)
-	view.FirstCheck = made.firstCheck
+	view.Warnings = slices.Concat(view.Warnings, made.reply.Warnings)
+	view.FirstCheck = made.reply.FirstCheck
 	if made.secret != "" {
 		view.Trigger = &schedule.Trigger{Path: apitype.TriggersPath + made.secret}
 	}
 	if view.Status == schedule.Pending {
-		view.Granted = made.grants // those that it waits for, as with a script
+		view.Granted = made.reply.Grants // those that it waits for, as with a script
 	}
 	return view, err
 }

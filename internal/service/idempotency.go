@@ -86,7 +86,7 @@ func (s *Schedules) recall(ctx context.Context, req admission.Request, once *key
 	if err != nil {
 		return newSchedule{}, err
 	}
-	made := newSchedule{Listed: found, warnings: earlier.Warnings, firstCheck: earlier.FirstCheck, grants: earlier.Grants}
+	made := newSchedule{Listed: found, reply: earlier.FirstReply}
 	if earlier.Salt == "" {
 		return made, nil
 	}

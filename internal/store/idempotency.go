@@ -13,10 +13,15 @@ type Creation struct {
 	ScheduleID string `json:"-"`
 	SpecHash   []byte `json:"specHash"`
 	// Salt gives a heartbeat's secret URL together with the key, which is not stored.
-	Salt       string   `json:"salt,omitempty"`
+	Salt string `json:"salt,omitempty"`
+	FirstReply
+}
+
+// FirstReply is what only the reply to a schedule's creation tells, and so must be kept for a repeat.
+type FirstReply struct {
 	Warnings   []string `json:"warnings,omitempty"`
 	FirstCheck string   `json:"firstCheck,omitempty"`
-	Grants     []string `json:"grants,omitempty"`
+	Grants     []string `json:"grants,omitempty"` // a recipe's, which a pending schedule does not have yet
 }
 
 const insertOnceSQL = `

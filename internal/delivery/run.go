@@ -9,7 +9,6 @@ import (
 	"github.com/scheduler/scheduler/internal/loop"
 	"github.com/scheduler/scheduler/internal/store"
 	"github.com/scheduler/scheduler/internal/target"
-	"github.com/scheduler/scheduler/internal/target/alertmanager"
 )
 
 // A run is several wakes of one lane that are taken in one statement, sent one after the other, and recorded in one.
@@ -34,8 +33,8 @@ func (d *Deliverer) AwaitRuns(ctx context.Context) {
 
 // fitsRun reports whether a wake needs no statement of its own, before it is sent or after it has been accepted.
 func (d *Deliverer) fitsRun(w store.TakenWake) bool {
-	switch d.Settings.Load().Targets[w.Target].(type) {
-	case target.Host, *target.Starter, *target.Combined, alertmanager.Receiver:
+	s := d.Settings.Load()
+	if !target.IsOneWay(s.Config.Targets[w.Target], s.Targets[w.Target]) {
 		return false
 	}
 	return !w.Behind && w.Size <= store.SmallWake && w.Damage == "" && !mayCarryCopies(w.QueuedWake)

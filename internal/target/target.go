@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/scheduler/scheduler/internal/target/alertmanager"
 	"github.com/scheduler/scheduler/internal/target/driver"
 )
 
@@ -101,6 +102,14 @@ func Examine(ctx context.Context, t Target) (Finding, bool) {
 		return Finding{}, false
 	}
 	return prober.Probe(ctx), true
+}
+
+// IsOneWay reports whether a wake is done with once the target that was built from spec has accepted it.
+// An Alertmanager is a webhook, but its alerts must be kept to be sent again.
+func IsOneWay(spec Spec, t Target) bool {
+	row, _ := findType(spec.Type)
+	_, keepsAlerts := t.(alertmanager.Receiver)
+	return row.oneWay && !keepsAlerts
 }
 
 // MaxText returns about how many bytes of a wake's text a target shows, or 0 if it shows all.

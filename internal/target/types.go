@@ -26,11 +26,11 @@ const Codex = "codex"
 // types has a row for each type of target. Errors list the fields in this order.
 var types = []targetType{
 	{name: Inbox, settings: (*inboxSettings)(nil), builtIn: true, single: true, ignoresDirectory: true},
-	{name: Stdout, settings: (*stdoutSettings)(nil), builtIn: true, ignoresDirectory: true},
-	{name: "webhook", settings: (*webhook.Settings)(nil), ignoresDirectory: true},
+	{name: Stdout, settings: (*stdoutSettings)(nil), builtIn: true, ignoresDirectory: true, oneWay: true},
+	{name: "webhook", settings: (*webhook.Settings)(nil), ignoresDirectory: true, oneWay: true},
 	{name: Opencode, settings: (*opencode.Settings)(nil), builtIn: true},
-	{name: "command", settings: (*command.Settings)(nil)},
-	{name: "desktop", settings: (*desktop.Settings)(nil), ignoresDirectory: true},
+	{name: "command", settings: (*command.Settings)(nil), oneWay: true},
+	{name: "desktop", settings: (*desktop.Settings)(nil), ignoresDirectory: true, oneWay: true},
 	{name: Codex, settings: (*codex.Settings)(nil)},
 	{name: "claude", settings: (*claude.Settings)(nil)},
 	{name: "all", settings: (*allSettings)(nil)},
@@ -45,6 +45,8 @@ type targetType struct {
 	single   bool            // the config cannot add another target of this type
 	// ignoresDirectory lets wakes with different directories share a digest.
 	ignoresDirectory bool
+	// oneWay says that a wake is done with once it is accepted: no read is awaited, no answer kept and no copy queued.
+	oneWay bool
 }
 
 // settingsStruct returns the struct that declares the type's config fields.

@@ -81,6 +81,32 @@ func TestEntryErrorsListTheTable(t *testing.T) {
 	}
 }
 
+func TestOnlyTargetsThatNeedNothingAfterADeliveryAreOneWay(t *testing.T) {
+	t.Parallel()
+	for entry, want := range map[string]bool{
+		`{"type": "stdout"}`:                              true,
+		`{"type": "desktop"}`:                             true,
+		`{"type": "command", "command": ["cat"]}`:         true,
+		`{"type": "webhook", "url": "http://127.0.0.1/"}`: true,
+
+		`{"type": "webhook", "url": "http://127.0.0.1/", "format": "alertmanager"}`: false,
+		`{"type": "opencode"}`:                      false,
+		`{"type": "codex"}`:                         false,
+		`{"type": "claude", "conversation": "new"}`: false,
+	} {
+		spec, err := checkEntry("it", entry)
+		if err != nil {
+			t.Fatal(err)
+		}
+		built := build(t, spec, nil)
+		_, isHost := built.(Host)
+		_, startsTurns := built.(*Starter)
+		if got := IsOneWay(spec, built); got != want || got && (isHost || startsTurns) {
+			t.Errorf("%s: one way is %v, for a %T", entry, got, built)
+		}
+	}
+}
+
 func TestOnlyTheBuiltInOpencodeIsOptional(t *testing.T) {
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	specs := BuiltIn()

@@ -82,27 +82,19 @@ type HealthCharts struct {
 // HealthCharts reads a schedule's uptime and latency over time. They hold only numbers, so there is nothing to mask.
 func (s *Overview) HealthCharts(ctx context.Context, c apitype.Caller, id string) (charts HealthCharts, err error) {
 	c, _ = asReader(s.settings, c)
-	found, err := getVisible(ctx, s.store, c, id)
-	if err != nil {
-		return charts, err
-	}
-	now, err := s.store.Now(ctx)
-	if err != nil {
-		return charts, err
-	}
-	periods, err := s.store.Periods(ctx, found.Key, lifecycle.LongestUptime)
+	found, err := readHealthPast(ctx, s.store, c, id)
 	if err != nil {
 		return charts, err
 	}
 	uptime := func(window time.Duration, bars int) Chart[UptimeBar] {
-		x := axis{end: now, width: window / time.Duration(bars), bars: bars}
+		x := axis{end: found.now, width: window / time.Duration(bars), bars: bars}
 		return newChart(x, func(start time.Time) UptimeBar {
-			up, checked := found.Health.Uptime(periods, x.width, start.Add(x.width))
+			up, checked := found.uptime(x.width, start.Add(x.width))
 			return UptimeBar{Start: start, UpMs: up.Milliseconds(), CheckedMs: checked.Milliseconds()}
 		})
 	}
 	charts.Uptime = map[string]Chart[UptimeBar]{"24h": uptime(day, 48), "7d": uptime(7*day, 56), "30d": uptime(lifecycle.LongestUptime, 60)}
-	charts.Latency, err = s.latency(ctx, &found.Record, now)
+	charts.Latency, err = s.latency(ctx, &found.Record, found.now)
 	return charts, err
 }
 

@@ -22,11 +22,7 @@ func (s *Schedules) Incidents(ctx context.Context, c apitype.Caller, id string, 
 		return reply, err
 	}
 	c, seen := asReader(s.settings, c)
-	found, err := getVisible(ctx, s.store, c, id)
-	if err != nil {
-		return reply, err
-	}
-	now, err := s.store.Now(ctx)
+	found, err := readHealthPast(ctx, s.store, c, id)
 	if err != nil {
 		return reply, err
 	}
@@ -46,9 +42,8 @@ func (s *Schedules) Incidents(ctx context.Context, c apitype.Caller, id string, 
 	}
 	reply.NextCursor = page.NextCursor
 
-	periods, err := s.store.Periods(ctx, found.Key, lifecycle.LongestUptime)
 	over := func(window time.Duration) (share *float64, checkedMs int64) {
-		up, checked := found.Health.Uptime(periods, window, now)
+		up, checked := found.uptime(window, found.now)
 		if checked == 0 {
 			return nil, 0
 		}
@@ -57,7 +52,32 @@ func (s *Schedules) Incidents(ctx context.Context, c apitype.Caller, id string, 
 	reply.Uptime.Day, reply.Checked.Day = over(24 * time.Hour)
 	reply.Uptime.Week, reply.Checked.Week = over(7 * 24 * time.Hour)
 	reply.Uptime.Month, reply.Checked.Month = over(lifecycle.LongestUptime)
-	return reply, err
+	return reply, nil
+}
+
+// healthPast is a schedule with what its uptime is worked out from.
+type healthPast struct {
+	store.Listed
+	now     time.Time
+	periods []lifecycle.Period
+}
+
+func readHealthPast(ctx context.Context, db *store.Store, c apitype.Caller, id string) (past healthPast, err error) {
+	past.Listed, err = getVisible(ctx, db, c, id)
+	if err != nil {
+		return past, err
+	}
+	past.now, err = db.Now(ctx)
+	if err != nil {
+		return past, err
+	}
+	past.periods, err = db.Periods(ctx, past.Key, lifecycle.LongestUptime)
+	return past, err
+}
+
+// uptime returns how long the thing was up, and how long it was checked, in the window before end.
+func (p *healthPast) uptime(window time.Duration, end time.Time) (up, checked time.Duration) {
+	return p.Health.Uptime(p.periods, window, end)
 }
 
 // CountIncidents counts all that [Schedules.Incidents] lists.

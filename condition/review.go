@@ -20,6 +20,8 @@ type Review struct {
 
 	Summary string // for a recipe, what it is for, in words
 	Settles bool   // the recipe has more grants, which [Evaluator.ReviewSettled] gives after its first check
+	// LaterGrants shows what those may be, with a placeholder such as {state.id} for each value that is still to come.
+	LaterGrants []string
 	// FailAfter and RecoverAfter are a recipe's defaults for those fields, or nil. One that has either says up or down.
 	FailAfter, RecoverAfter *int
 }
@@ -102,6 +104,7 @@ func (e *Evaluator) review(ctx context.Context, c schedule.Condition, directory 
 		review.Asks = append(recipeAsks, review.Asks...)
 		review.Summary = loaded.recipe.Describe(loaded.args)
 		review.Settles = loaded.recipe.Settles()
+		review.LaterGrants = loaded.recipe.LaterGrants(loaded.args)
 		review.FailAfter = loaded.recipe.FailAfter
 		review.RecoverAfter = loaded.recipe.RecoverAfter
 	}

@@ -145,6 +145,12 @@ func TestAnAgentsRecipeCallsNothingUntilItIsApproved(t *testing.T) {
 	if string(made.State) != "null" || approval.Summary != "Wakes when a rises." || len(approval.Grants) != 1 {
 		t.Errorf("got %+v and %+v", made, approval)
 	}
+	later := "http.get " + c.origin + "/ids/{state.id} (after the first check)"
+	for _, args := range [][]string{{"approvals"}, {"track", c.origin + "/counters/b"}} {
+		p := c.site.run(args...)
+		p.wait()
+		showsAll(t, p.stdout.String()+p.stderr.String(), later)
+	}
 	_, err = c.Reply(ctx, made.ApprovalID, apitype.Answer{Reply: apitype.Once})
 	must(t, err)
 	c.wantSettled(c.get(made.ID))

@@ -45,6 +45,7 @@ type Approval struct {
 	If          *schedule.Condition `json:"if,omitempty"`
 	Summary     string              `json:"summary,omitempty" doc:"For a recipe, what it does, in words."`
 	Grants      []string            `json:"grants,omitempty" doc:"All that the condition may reach, with wildcards in tool names spelt out."`
+	LaterGrants []string            `json:"laterGrants,omitempty" doc:"The grants that a recipe's first check may add, with a placeholder for each value that it finds."`
 	Asks        []permission.Ask    `json:"asks" doc:"What the rules leave to a person."`
 	Schedule    *schedule.Spec      `json:"schedule,omitempty" doc:"The whole schedule as it would be."`
 	Previous    *schedule.Spec      `json:"previous,omitempty" doc:"The schedule as it runs until an edit is approved."`

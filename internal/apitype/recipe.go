@@ -2,6 +2,7 @@ package apitype
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/scheduler/scheduler/internal/recipe"
 	"github.com/scheduler/scheduler/schedule"
@@ -31,8 +32,18 @@ type Recipes struct {
 
 // RecipeUse goes with the asks of a recipe. It is what only the server knows of the condition.
 type RecipeUse struct {
-	Summary string   `json:"summary,omitempty" doc:"With asks, what a recipe needs them for, in words."`
-	Grants  []string `json:"grants,omitempty" doc:"With summary, all that the recipe may reach."`
+	Summary     string   `json:"summary,omitempty" doc:"With asks, what a recipe needs them for, in words."`
+	Grants      []string `json:"grants,omitempty" doc:"With summary, all that the recipe may reach."`
+	LaterGrants []string `json:"laterGrants,omitempty" doc:"The grants that a recipe's first check may add, with a placeholder for each value that it finds."`
+}
+
+// WithLaterGrants lists for a person all that a yes would grant.
+func WithLaterGrants(grants, later []string) []string {
+	all := slices.Clone(grants)
+	for _, grant := range later {
+		all = append(all, grant+" (after the first check)")
+	}
+	return all
 }
 
 // RecipeOf describes a recipe, without its source.

@@ -53,9 +53,9 @@ func parseGrantTemplate(text string) (grantTemplate, error) {
 }
 
 // needsState reports whether only the first check can settle the grant.
-func (t grantTemplate) needsState() bool {
-	return slices.ContainsFunc(t.scope, func(p piece) bool { return strings.HasPrefix(p.name, statePrefix) })
-}
+func (t grantTemplate) needsState() bool { return slices.ContainsFunc(t.scope, piece.isOfState) }
+
+func (p piece) isOfState() bool { return strings.HasPrefix(p.name, statePrefix) }
 
 // filler returns what writes values into the scope of this template's tool, or nil if that tool has no scope.
 func (t grantTemplate) filler() func([]piece, Values) (scope, literal string, err error) {
@@ -77,6 +77,27 @@ func (r *Recipe) Grants(values Values) ([]Grant, error) { return r.fill(values, 
 
 // Settles reports whether the recipe has grants that only its first check can settle.
 func (r *Recipe) Settles() bool { return slices.ContainsFunc(r.grants, grantTemplate.needsState) }
+
+// LaterGrants shows a person the grants that the first check may settle. Each has its args filled in
+// as they are, and keeps its placeholders for the state.
+func (r *Recipe) LaterGrants(values Values) (texts []string) {
+	lacksArg := func(p piece) bool { return p.name != "" && !p.isOfState() && p.valueIn(values) == "" }
+	for _, t := range r.grants {
+		if !t.needsState() || slices.ContainsFunc(t.scope, lacksArg) {
+			continue
+		}
+		text := t.tool + " "
+		for _, p := range t.scope {
+			if p.isOfState() {
+				text += p.text + "{" + p.name + "}"
+			} else {
+				text += p.text + p.valueIn(values)
+			}
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
 
 // SettledGrants fills in the templates that need the state of a check.
 func (r *Recipe) SettledGrants(values Values, state []byte) ([]Grant, error) {

@@ -150,7 +150,7 @@ func (p *applyPlan) checkApproved() error {
 		return nil
 	}
 	draft := p.steps[first].draft
-	refused := admission.ConditionNeedsApproval(&draft.Definition, draft.Asks)
+	refused := admission.ConditionNeedsApproval(draft)
 	for _, step := range p.steps[first+1:] {
 		refused.Asks = append(refused.Asks, step.asks()...)
 	}

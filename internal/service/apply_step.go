@@ -161,7 +161,7 @@ func (step *applyStep) report(dryRun bool) apitype.Applied {
 	}
 	applied.Asks = step.asks()
 	if len(applied.Asks) > 0 {
-		applied.RecipeUse = admission.RecipeUse(&step.draft.Definition)
+		applied.RecipeUse = step.draft.RecipeUse()
 	}
 	applied.Before = step.before
 	if step.draft != nil {

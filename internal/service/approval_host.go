@@ -77,7 +77,7 @@ func hostQuestion(a store.Approval) target.Question {
 		Title:     subject(a),
 		Summary:   a.Summary,
 		Directory: a.Spec.Directory,
-		Grants:    approvalView(a).Grants,
+		Grants:    apitype.WithLaterGrants(approvalView(a).Grants, a.LaterGrants),
 		Asks:      admission.DescribeAsks(a.Asks),
 	}
 	for _, allow := range approvalView(a).SavedRecipes() {

@@ -90,7 +90,7 @@ func openForSchedule(ctx context.Context, tx store.Tx, req admission.Request, r 
 		ScheduleID: r.ID,
 		SessionID:  r.Spec.SessionID,
 		Agent:      r.Spec.Agent,
-		Question:   store.Question{Edit: draft.Edit, Asks: draft.Asks},
+		Question:   store.Question{Edit: draft.Edit, Asks: draft.Asks, LaterGrants: draft.LaterGrants},
 	}
 	a.Save = admission.RecipeToSave(&a.Question)
 	if r.Status != schedule.Pending {

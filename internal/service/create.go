@@ -56,7 +56,7 @@ func (s *Schedules) create(ctx context.Context, req admission.Request, host admi
 	made.reply = store.FirstReply{
 		Warnings:   slices.Concat(draft.ContextWarnings, admission.DirectoryWarnings(&draft.Definition), host.Warnings(), heartbeatWarnings(spec, written)),
 		FirstCheck: draft.FirstMessage,
-		Grants:     admission.RecipeUse(&draft.Definition).Grants,
+		Grants:     draft.RecipeUse().Grants,
 	}
 	var creation *store.Creation
 	if once != nil {

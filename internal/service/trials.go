@@ -51,7 +51,7 @@ func (s *Trials) Try(ctx context.Context, c apitype.Caller, t apitype.Trial, con
 
 	// An operator who does not wait would have to answer their own question, so they are shown the asks.
 	if consent.NoPending || c.Operator && consent.Wait == 0 {
-		return apitype.TrialResult{}, admission.ConditionNeedsApproval(&q.Definition, q.Asks)
+		return apitype.TrialResult{}, admission.ConditionNeedsApproval(&admission.Draft{Edit: q.Edit, Asks: q.Asks})
 	}
 	q.Save, err = admission.AllowsToSave(t.Save, q.Asks)
 	if err != nil {

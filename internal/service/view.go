@@ -101,6 +101,7 @@ func approvalView(a store.Approval) apitype.Approval {
 		If:          a.Spec.Check(),
 		Summary:     a.Summary,
 		Grants:      grantTexts(&a.Definition),
+		LaterGrants: a.LaterGrants,
 		Asks:        a.Asks,
 		Previous:    a.Previous,
 		Description: a.Description,

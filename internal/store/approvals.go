@@ -39,6 +39,8 @@ type Question struct {
 	Previous *schedule.Spec   `json:"previous,omitempty"` // what an edit replaces
 	Save     []apitype.Allow  `json:"save,omitempty"`
 
+	LaterGrants []string `json:"laterGrants,omitempty"` // see [apitype.Approval]
+
 	// An ask that is not about a condition has these.
 	Action      string   `json:"action,omitempty"`
 	Resources   []string `json:"resources,omitempty"`

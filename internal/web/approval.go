@@ -29,7 +29,7 @@ func (h *handler) approvals(r *http.Request, limit int, cursor string) (apitype.
 	open, err := h.Services.Approvals.List(r.Context(), operator, "", limit, cursor)
 	page := apitype.Page[approval]{Items: make([]approval, len(open.Items)), NextCursor: open.NextCursor}
 	for i, a := range open.Items {
-		page.Items[i] = approval{Approval: a, Reach: describeGrants(a.Grants, a.Asks, a.Directory)}
+		page.Items[i] = approval{Approval: a, Reach: reachOf(a)}
 	}
 	return page, err
 }
@@ -39,7 +39,7 @@ func (h *handler) approval(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	view := approval{Approval: a, Reach: describeGrants(a.Grants, a.Asks, a.Directory)}
+	view := approval{Approval: a, Reach: reachOf(a)}
 	if a.If != nil {
 		view.Condition = describe(a.If)
 		view.Args = a.If.Args.Lines()
@@ -52,6 +52,18 @@ func (h *handler) approval(r *http.Request) (any, error) {
 		view.Changes, view.CodeDiff, err = changes(*a.Previous, *a.Schedule)
 	}
 	return view, err
+}
+
+// reachOf describes all that a yes would grant, at once or after a recipe's first check.
+func reachOf(a apitype.Approval) []grant {
+	reach := describeGrants(a.Grants, a.Asks, a.Directory)
+	for _, entry := range a.LaterGrants {
+		later := describeGrant(entry, a.Directory)
+		later.Asked = true
+		later.Notes = append(later.Notes, "It is added after the first check, which finds the value in braces.")
+		reach = append(reach, later)
+	}
+	return reach
 }
 
 // describe gives the code, a recipe's name, or a watch's fields. Args are shown apart, so that no code can pass for them.

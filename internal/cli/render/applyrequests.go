@@ -67,7 +67,7 @@ func likeRequests(group []ApplyRequest) string {
 		asks = append(asks, r.Asks...)
 		changes = append(changes, changedFields(r.Applied)...)
 		if c := r.After.Check(); c != nil {
-			for _, grant := range grantsOf(*c, r.RecipeUse) {
+			for _, grant := range slices.Concat(grantsOf(*c, r.RecipeUse), r.LaterGrants) {
 				action, resource, _ := strings.Cut(grant, " ")
 				granted = append(granted, reachOf(action, resource))
 			}

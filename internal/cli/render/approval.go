@@ -21,8 +21,7 @@ func Approval(p apitype.Approval) string {
 	d.Add("session", term.Line(p.SessionID))
 	d.Add("expires", TimestampAndDistance(p.ExpiresAt, "Local"))
 	d.addRequest(p)
-	d.Add("grants", OneLineEach(p.Grants)...)
-	d.Add("asks for", askLines(p.Asks)...)
+	d.addGrants(p.Grants, p.LaterGrants, p.Asks)
 	d.Add("--always", savedByAlways(p)...)
 	return d.String()
 }
@@ -35,9 +34,8 @@ func ApprovalInForm(p apitype.Approval) string {
 		d.Add("for", ApprovalSubject(p))
 	}
 	d.addRequest(p)
-	grants := OneLineEach(p.Grants)
-	d.Add("grants", withSharedStartOnce(grants)...)
-	d.Add("asks for", asksBeside(grants, askLines(p.Asks))...)
+	d.Add("grants", withSharedStartOnce(OneLineEach(apitype.WithLaterGrants(p.Grants, p.LaterGrants)))...)
+	d.Add("asks for", asksBeside(OneLineEach(p.Grants), askLines(p.Asks))...)
 	if len(p.SavedRecipes()) > 0 {
 		d.Add("always", savedByAlways(p)...)
 	}
@@ -70,18 +68,31 @@ func withSharedStartOnce(grants []string) []string {
 	return lines
 }
 
-// asksBeside returns the asks for a reader who has just seen the grants. It says in one
-// line that all the grants are asked for, and in another that all reach a private network.
+// addGrants adds all that a yes would grant, and what the rules ask about it.
+func (d *Details) addGrants(grants, later []string, asks []permission.Ask) {
+	d.Add("grants", OneLineEach(apitype.WithLaterGrants(grants, later))...)
+	d.Add("asks for", sumUpAsks(OneLineEach(grants), askLines(asks))...)
+}
+
+// asksBeside is [sumUpAsks] for a form, and gives nothing if the asks are just the grants.
 func asksBeside(grants, asks []string) []string {
 	if slices.Equal(asks, grants) {
 		return nil
 	}
-	var private []string
-	for _, grant := range grants {
-		_, scope, _ := strings.Cut(grant, " ")
-		private = append(private, permission.PrivateNetwork+" "+scope)
+	return sumUpAsks(grants, asks)
+}
+
+// sumUpAsks returns the asks for a reader who has just seen the grants. It says in one
+// line that all the grants are asked for, and in another that all raise the same second check.
+func sumUpAsks(grants, asks []string) []string {
+	for _, secondCheck := range []string{permission.PrivateNetwork, permission.ExternalDirectory} {
+		var group []string
+		for _, grant := range grants {
+			_, scope, _ := strings.Cut(grant, " ")
+			group = append(group, secondCheck+" "+scope)
+		}
+		asks = replaceGroup(asks, group, secondCheck+" for every grant")
 	}
-	asks = replaceGroup(asks, private, permission.PrivateNetwork+" for every grant")
 	return replaceGroup(asks, grants, "every grant")
 }
 
@@ -144,13 +155,14 @@ func ConditionToApprove(spec schedule.Spec, changes []string, asks []permission.
 	d.Add("changes", changes...)
 	d.Add("agent", term.Line(spec.Agent))
 	d.Add("directory", term.Line(spec.Directory))
+	var grants []string
 	if c := spec.Check(); c != nil {
 		d.Add("until", untilNote(spec))
 		d.addCondition(*c)
 		d.Add("does", term.Line(use.Summary))
-		d.Add("grants", OneLineEach(grantsOf(*c, use))...)
+		grants = grantsOf(*c, use)
 	}
-	d.Add("asks for", askLines(asks)...)
+	d.addGrants(grants, use.LaterGrants, asks)
 	return d.String()
 }
 

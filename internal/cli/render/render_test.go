@@ -7,6 +7,7 @@ import (
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/term"
+	"github.com/scheduler/scheduler/permission"
 	"github.com/scheduler/scheduler/schedule"
 )
 
@@ -53,5 +54,26 @@ down    api   ops      1h30m  status 503 0 down
 `
 	if got := Status(report, "scheduler list", now); got != want {
 		t.Errorf("got:\n%s", got)
+	}
+}
+
+func TestAnApprovalShowsEachPathOnce(t *testing.T) {
+	var p apitype.Approval
+	for _, path := range []string{"/var/log/app.log", "/var/log/app.log.old"} {
+		p.Grants = append(p.Grants, "fs.read "+path)
+		p.Asks = append(p.Asks, permission.Ask{Action: "fs.read", Resource: path}, permission.Ask{Action: permission.ExternalDirectory, Resource: path})
+	}
+	const want = "grants     fs.read /var/log/app.log\n           fs.read /var/log/app.log.old\n" +
+		"asks for   every grant\n           external_directory for every grant\n"
+	spec := schedule.Spec{If: &schedule.Condition{Recipe: "log"}}
+	for _, shown := range []string{Approval(p), ConditionToApprove(spec, nil, p.Asks, apitype.RecipeUse{Grants: p.Grants})} {
+		if !strings.Contains(shown, want) {
+			t.Errorf("got:\n%s", shown)
+		}
+	}
+
+	p.Asks = p.Asks[:2]
+	if shown := Approval(p); !strings.Contains(shown, "asks for   fs.read /var/log/app.log\n           external_directory /var/log/app.log\n") {
+		t.Errorf("with one of two grants asked for, got:\n%s", shown)
 	}
 }

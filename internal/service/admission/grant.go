@@ -54,7 +54,7 @@ func (r Request) grant(ctx context.Context, host SessionHost, d *Draft) error {
 	if len(conditionAsks) == 0 {
 		return NeedsApproval("context", d.Asks)
 	}
-	return ConditionNeedsApproval(&d.Definition, d.Asks)
+	return ConditionNeedsApproval(d)
 }
 
 // pinDirectory notes where an agent's directory leads now, so that the agent cannot
@@ -80,6 +80,7 @@ func (r Request) grantCondition(ctx context.Context, d *Draft) ([]permission.Ask
 	d.Summary = review.Summary
 	d.RecipeHealth = lifecycle.RecipeHealth{FailAfter: review.FailAfter, RecoverAfter: review.RecoverAfter}
 	d.Settles = review.Settles
+	d.LaterGrants = review.LaterGrants
 	d.grantedRecipe = d.Spec.Check().Recipe != ""
 	if d.grantedRecipe {
 		d.ContextWarnings = append(d.ContextWarnings, tokenWarnings(r.Settings.Config, d)...)
@@ -149,18 +150,19 @@ func NeedsApproval(field string, asks []permission.Ask) *apitype.Error {
 }
 
 // ConditionNeedsApproval is [NeedsApproval] for the grants of a condition.
-func ConditionNeedsApproval(d *lifecycle.Definition, asks []permission.Ask) *apitype.Error {
-	refusal := NeedsApproval(allowField(d.Spec), asks)
-	refusal.RecipeUse = RecipeUse(d)
+func ConditionNeedsApproval(d *Draft) *apitype.Error {
+	refusal := NeedsApproval(allowField(d.Spec), d.Asks)
+	refusal.RecipeUse = d.RecipeUse()
 	return refusal
 }
 
-// RecipeUse is zero for a definition without a recipe.
-func RecipeUse(d *lifecycle.Definition) (use apitype.RecipeUse) {
+// RecipeUse is zero for a draft without a recipe.
+func (d *Draft) RecipeUse() (use apitype.RecipeUse) {
 	if c := d.Spec.Check(); c == nil || c.Recipe == "" {
 		return use
 	}
 	use.Summary = d.Summary
+	use.LaterGrants = d.LaterGrants
 	for _, grant := range d.Grants {
 		use.Grants = append(use.Grants, grant.String())
 	}

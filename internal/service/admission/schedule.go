@@ -21,8 +21,9 @@ type Draft struct {
 	Asks            []permission.Ask // what the operator must first agree to
 	ContextWarnings []string         // what its checks or wakes would lack
 
-	Settles      bool   // its recipe has grants that only [Draft.CheckFirst] can add
-	FirstMessage string // what that check had to say
+	Settles      bool     // its recipe has grants that only [Draft.CheckFirst] can add
+	LaterGrants  []string // what those may be, for a person to see
+	FirstMessage string   // what that check had to say
 
 	grantedRecipe    bool
 	approvedByPerson bool // and not by a saved recipe or the policy

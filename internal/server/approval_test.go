@@ -165,6 +165,17 @@ func TestOnlyTheOperatorsWithdrawalTells(t *testing.T) {
 	}
 }
 
+func TestAnApplyThatWithdrawsAnEditTells(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	fields := with(hourly("return false"), o{"name": "tick"})
+	r.propose(r.request(fields).ID, hourly("return false", "http.get"))
+	changed := r.spec(with(fields, o{"prompt": "Another."}))
+	_, err := r.Schedules.Apply(r.ctx, operator, apitype.Batch{Specs: []schedule.Spec{changed}}, approve)
+	ok(r.t, err)
+	contains(t, r.inbox("default", 1)[0].Text, "withdrew the edit")
+}
+
 func (r *rig) withdraw(by apitype.Caller, s schedule.Schedule) {
 	r.t.Helper()
 	ok(r.t, r.Approvals.Withdraw(r.ctx, by, s.ApprovalID))

@@ -181,7 +181,7 @@ func (p *applyPlan) update(ctx context.Context, tx store.Tx, steps []*applyStep)
 		wasDone[i] = r.Status == schedule.Done
 		steps[i].wasHeartbeat = r.Health.Heartbeat.Exists()
 	}
-	if err := tx.WithdrawApproval(ctx, idsOf(steps)...); err != nil {
+	if err := withdrawApprovals(ctx, tx, p.req.Caller, records, editNotices); err != nil {
 		return err
 	}
 	err = applyEdits(ctx, tx, records, edits)

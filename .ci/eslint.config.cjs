@@ -22,7 +22,7 @@ module.exports = [
   },
   {
     // A script is the body of an async function. Wrapped like this, its lines keep their numbers.
-    files: ["examples/**/*.js", "recipes/*.js", "internal/track/*.js", "**/testdata/*.js"],
+    files: ["examples/**/*.js", "recipes/*.js", "internal/track/*.js", "**/testdata/**/*.js"],
     processor: {
       preprocess: text => [`(async () => {${text}\n})`],
       postprocess: messages => messages.flat(),

@@ -12,8 +12,8 @@
 //	surface.txt        routes, commands, tools, …    TestReleasedSurfaceIsKept
 //	database.sql       a database that it filled     TestReleasedDatabaseOpensWhole,
 //	database.json      its replies about that data   TestReleasedDatabaseCarriesOn
-//	config*.yaml       every key; not recorded       TestReleasedConfigStillLoads
-//	fields.case.yaml   every field; not recorded     TestReleasedCasesStillPass
+//	config*.yaml       its new keys; not recorded    TestReleasedConfigStillLoads
+//	fields.case.yaml   new fields; not recorded      TestReleasedCasesStillPass
 package compat
 
 import (

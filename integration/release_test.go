@@ -15,13 +15,16 @@ import (
 // releases has a folder for each release. The doc of package compat lists their files.
 const releases = "../compat/testdata"
 
+// firstRelease is the oldest of them.
+const firstRelease = "1d11048"
+
 var recordInto = flag.String("record", "", "the `folder` that TestRecord writes to")
 
 func TestRecord(t *testing.T) {
 	if *recordInto == "" {
 		t.Skip("only for the script compat/record")
 	}
-	sql, replies := recordDatabase(t)
+	sql, replies := recordDatabase(t, filepath.Base(*recordInto))
 	files := map[string]string{surfaceFile: readSurface(t).String(), dumpFile: sql, recordingFile: replies}
 	for name, text := range files {
 		must(t, os.WriteFile(filepath.Join(*recordInto, name), []byte(text), 0o644))
@@ -90,6 +93,12 @@ func (c plainClient) send(request string, body any) string {
 	method, path, _ := strings.Cut(request, " ")
 	req, err := http.NewRequestWithContext(c.t.Context(), method, c.url+path, bytes.NewReader(content))
 	must(c.t, err)
+	return c.do(req)
+}
+
+// do is send for a request that has headers of its own.
+func (c plainClient) do(req *http.Request) string {
+	c.t.Helper()
 	req.Header.Set("Authorization", "Bearer "+c.token)
 	res, err := http.DefaultClient.Do(req)
 	must(c.t, err)
@@ -97,7 +106,7 @@ func (c plainClient) send(request string, body any) string {
 	reply, err := io.ReadAll(res.Body)
 	must(c.t, err)
 	if res.StatusCode/100 != 2 {
-		c.t.Fatalf("%s: %s: %s", request, res.Status, reply)
+		c.t.Fatalf("%s %s: %s: %s", req.Method, req.URL.RequestURI(), res.Status, reply)
 	}
 	return string(reply)
 }
@@ -122,6 +131,8 @@ func TestReleasedConfigStillLoads(t *testing.T) {
 		site := newSite(t)
 		site.setenv("PEER", peer.URL)
 		site.write("token", "a-token-for-the-reader\n")
+		site.write("policy.js", "return")
+		site.write("agent.md", "---\npermission: {read: allow}\n---\n")
 		site.configure(textOf(t, file))
 		site.serve().stop()
 	})

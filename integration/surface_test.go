@@ -269,7 +269,8 @@ func (s surface) addMetrics(operator plainClient) {
 	var scrape string
 	eventually(operator.t, "a delivery in the metrics", func() bool {
 		scrape = operator.send("GET /metrics", nil)
-		return strings.Contains(scrape, `target="stdout"`)
+		databaseAnswered := strings.Contains(scrape, "\nscheduler_database_up 1") // or else some are left out
+		return databaseAnswered && strings.Contains(scrape, `target="stdout"`)
 	})
 	for _, sample := range metricSample.FindAllStringSubmatch(scrape, -1) {
 		name := sample[1]
@@ -280,7 +281,7 @@ func (s surface) addMetrics(operator plainClient) {
 		for _, label := range metricLabel.FindAllStringSubmatch(sample[2], -1) {
 			s.add("metric "+name, label[1])
 			if label[1] != "le" { // buckets may move
-				s.add("metric "+name, label[0])
+				s.add("metric "+name, strings.ReplaceAll(label[0], " ", "%20")) // a space parts the members
 			}
 		}
 	}

@@ -41,7 +41,7 @@ func newStage(t *testing.T) *stage {
 	root, err := filepath.EvalSymlinks(s.site.root)
 	must(t, err)
 	s.root = root
-	s.site.configure(s.withoutPlaceholders(storiesConfig))
+	s.site.configure(s.withoutPlaceholders(storiesConfig + laterTargets))
 	return s
 }
 
@@ -113,6 +113,9 @@ func (s *stage) scene(t *testing.T, story story, notes notes) *scene {
 	agent := plainClient{t, s.server.URL, strings.TrimSpace(textOf(t, s.site.data("agent-token")))}
 	return &scene{story: story, t: t, stage: s, notes: notes, operator: s.operator(t), agent: agent}
 }
+
+// stranger has no token.
+func (s *scene) stranger() plainClient { return plainClient{t: s.t, url: s.operator.url} }
 
 // begin plays the part of a story before the upgrade.
 func (s *scene) begin() {

@@ -52,24 +52,22 @@ func statusStories() []story {
 }
 
 // Here the upgrade takes no time, so the health is what was carried over, and no check's.
-func TestReleasedStatusWatchesKeepTheirHealth(t *testing.T) {
+func TestStatusWatchesOfTheFirstReleaseKeepTheirHealth(t *testing.T) {
 	t.Parallel()
-	forEachRelease(t, dumpFile, func(t *testing.T, dump string) {
-		stage := newStage(t)
-		recorded := stage.restore(t, filepath.Dir(dump), 0)
-		stage.start()
-		for name, want := range map[string]string{
-			"status-up-same": "up", "status-down-same": "down", "going-down": "unknown", "status-redirected": "unknown", "html-same": "", "script-same": "",
-		} {
-			scene := stage.scene(t, story{name: name}, recorded.Notes[name])
-			if got := dig[string](scene.get(), "health", "status"); got != want {
-				t.Errorf("%s is %q, want %q", name, got, want)
-			}
-			incidents := dig[[]any](scene.operator.call("GET "+scene.path()+"/incidents", nil), "items")
-			listed := dig[[]any](scene.operator.call("GET "+scene.listPath()+"&health=down", nil), "items")
-			if isDown := want == "down"; (len(incidents) == 1) != isDown || (len(listed) == 1) != isDown {
-				t.Errorf("%s is %q, with the incidents %v, and listed as down %d times", name, want, incidents, len(listed))
-			}
+	stage := newStage(t)
+	recorded := stage.restore(t, filepath.Join(releases, firstRelease), 0)
+	stage.start()
+	for name, want := range map[string]string{
+		"status-up-same": "up", "status-down-same": "down", "going-down": "unknown", "status-redirected": "unknown", "html-same": "", "script-same": "",
+	} {
+		scene := stage.scene(t, story{name: name}, recorded.Notes[name])
+		if got := dig[string](scene.get(), "health", "status"); got != want {
+			t.Errorf("%s is %q, want %q", name, got, want)
 		}
-	})
+		incidents := dig[[]any](scene.operator.call("GET "+scene.path()+"/incidents", nil), "items")
+		listed := dig[[]any](scene.operator.call("GET "+scene.listPath()+"&health=down", nil), "items")
+		if isDown := want == "down"; (len(incidents) == 1) != isDown || (len(listed) == 1) != isDown {
+			t.Errorf("%s is %q, with the incidents %v, and listed as down %d times", name, want, incidents, len(listed))
+		}
+	}
 }

@@ -60,7 +60,8 @@ const (
 	storiesConfig = `
 timezone: UTC
 backoff: {initial: 1h, max: 1h}
-targets: {hook: {type: webhook, url: "http://{{host}}/undelivered"}}`
+targets:
+  hook: {type: webhook, url: "http://{{host}}/undelivered"}`
 
 	// counter wakes when the number on its page has grown.
 	counter = `{allow: ["http.get {{url}}"], code: '
@@ -79,20 +80,35 @@ var (
 	down = outside{status: http.StatusServiceUnavailable}
 )
 
-func stories() []story {
-	return slices.Concat(watchStories(), pageStories(), statusStories(), fileStories(), scriptStories(), timeStories, stateStories, approvalStories)
+func stories() []story { return slices.Concat(commonStories(), firstReleaseStories(), laterStories()) }
+
+// storiesOf returns those that a release lives through when it is recorded.
+func storiesOf(release string) []story {
+	if release == firstRelease {
+		return slices.Concat(commonStories(), firstReleaseStories())
+	}
+	return slices.Concat(commonStories(), laterStories())
 }
 
-// watchStories tells each row twice: quiet if nothing changes, and with a wake if it does.
+func commonStories() []story {
+	return slices.Concat(watchStories(), scriptStories(), timeStories, stateStories, approvalStories)
+}
+
+// firstReleaseStories are about what it did differently from all later ones.
+func firstReleaseStories() []story {
+	return slices.Concat(toldTwice(firstWatchRows), pageStories(), statusStories(), fileStories())
+}
+
+type watchRow struct {
+	name, condition string
+	before, after   outside
+	wake            string
+}
+
 func watchStories() []story {
 	dearer := strings.Replace(article, ">9&", ">12&", 1)
-	rows := []struct {
-		name, condition string
-		before, after   outside
-		wake            string
-	}{
+	return toldTwice([]watchRow{
 		{"html", `if: {url: "{{url}}"}`, htmlPage(article), htmlPage(dearer), "- From 9 € a month.\n+ From 12 € a month."},
-		{"text", `if: {url: "{{url}}"}`, outside{body: "één\r\n\r\n  two  \n"}, outside{body: "één\r\n\r\n  three  \n"}, "- two\n+ three"},
 		{"json", `if: {url: "{{url}}"}`, jsonPage(`{"b": 1.50, "a": ["é", 9007199254740993]}`), jsonPage(`{"b": 2, "a": ["é", 9007199254740993]}`), `+   "b": 2`},
 		{"select", `if: {url: "{{url}}", select: .price}`, htmlPage(article), htmlPage(dearer), "- 9 €\n+ 12 €"},
 		{"jq", `if: {url: "{{url}}", jq: .tag, headers: {Accept: application/json}}`, jsonPage(`{"tag": "v1"}`), jsonPage(`{"tag": "v2"}`), "- v1\n+ v2"},
@@ -104,13 +120,22 @@ func watchStories() []story {
 		{"command-exit", `if: {command: test -e done}`, withFiles(), withFiles("done", ""), "exited 0"},
 		{"command-changes", `if: {command: cat version, changes: true}`, withFiles("version", "één\n"), withFiles("version", "two\n"), "- één\n+ two"},
 		{"run", `if: {run: grep ERROR log}`, withFiles("log", "fine\n"), withFiles("log", "ERROR disk\n"), "ERROR disk"},
-		{"file", `if: {path: notes.txt}`, withFiles("notes.txt", "a"), withFiles("notes.txt", "ab"), `changed "notes.txt"`},
 		{"missing-file", `if: {path: report.pdf}`, withFiles(), withFiles("report.pdf", ""), `appeared "report.pdf"`},
-		{"glob", `if: {path: "**/*.log"}`, withFiles("a.log", "", "old/é b.log", "", "c.txt", ""), withFiles("a.log", ""), "text\ngone \"old/é b.log\"\n`"},
-		{"folder", `if: {path: in/}`, withFiles("in/a", "", "in/.b", ""), withFiles("in/a", "", "in/.b", "", "in/c", ""), "text\nappeared \"in/c\"\n`"},
 		{"until", `until: {url: "{{url}}", jq: .live, is: true}`, jsonPage(`{"live": false}`), jsonPage(`{"live": true}`), `is "true"`},
 		{"script", `if: ` + counter, jsonPage("3"), jsonPage("5"), "3 to 5"},
-	}
+	})
+}
+
+// firstWatchRows fit no later release. Those keep indentation, and know a file by its inode, which a copy cannot have.
+var firstWatchRows = []watchRow{
+	{"text", `if: {url: "{{url}}"}`, outside{body: "één\r\n\r\n  two  \n"}, outside{body: "één\r\n\r\n  three  \n"}, "- two\n+ three"},
+	{"file", `if: {path: notes.txt}`, withFiles("notes.txt", "a"), withFiles("notes.txt", "ab"), `changed "notes.txt"`},
+	{"glob", `if: {path: "**/*.log"}`, withFiles("a.log", "", "old/é b.log", "", "c.txt", ""), withFiles("a.log", ""), "text\ngone \"old/é b.log\"\n`"},
+	{"folder", `if: {path: in/}`, withFiles("in/a", "", "in/.b", ""), withFiles("in/a", "", "in/.b", "", "in/c", ""), "text\nappeared \"in/c\"\n`"},
+}
+
+// toldTwice makes two stories of each row: quiet if nothing changes, and with a wake if it does.
+func toldTwice(rows []watchRow) []story {
 	var told []story
 	for _, row := range rows {
 		schedule := "when: {every: 1h}\n" + row.condition
@@ -262,8 +287,7 @@ var stateStories = []story{
 		earlier:  func(s *scene) { s.notes["trigger"] = dig[string](s.post("trigger"), "path") },
 		after:    new(jsonPage("1")),
 		later: func(s *scene) {
-			stranger := plainClient{t: s.t, url: s.operator.url}
-			s.expect(stranger.call("POST "+s.notes["trigger"], nil), `queued: true`)
+			s.expect(s.stranger().call("POST "+s.notes["trigger"], nil), `queued: true`)
 		},
 		wake: "0 to 1",
 	},

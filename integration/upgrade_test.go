@@ -29,13 +29,16 @@ type recording struct {
 	Replies map[string]map[string]any `json:"replies"` // by the path of a GET
 }
 
-// recordDatabase has the binary live through the first part of every story. It returns the files' texts.
-func recordDatabase(t *testing.T) (dump, replies string) {
+// recordDatabase has the binary of a release live through the first part of its stories. It returns the files' texts.
+func recordDatabase(t *testing.T, release string) (dump, replies string) {
 	stage := newStage(t)
+	if release == firstRelease {
+		stage.site.configure(stage.withoutPlaceholders(storiesConfig))
+	}
 	stage.start()
 	r := recording{Notes: map[string]notes{}, Replies: map[string]object{}}
 	paths := []string{"/v1/approvals", "/v1/permissions/saved"}
-	for _, story := range stories() {
+	for _, story := range storiesOf(release) {
 		scene := stage.scene(t, story, notes{})
 		scene.begin()
 		r.Notes[story.name] = scene.notes

@@ -42,7 +42,9 @@ func openWithOneConnection(t *testing.T) *Store {
 	one, err := pgxpool.NewWithConfig(t.Context(), config)
 	ok(t, err)
 	t.Cleanup(one.Close)
-	return &Store{queries: queries{db: planned{one}}, pool: one, prober: s.prober}
+	narrowed := &Store{queries: queries{db: planned{one}}, pool: one, prober: s.prober}
+	narrowed.leases.holder.Store(newHolder())
+	return narrowed
 }
 
 func TestClaimIsPlannedOnceOnADirectConnection(t *testing.T) {

@@ -37,7 +37,7 @@ var layers = [][]string{
 	{"schedule"},
 	{"sandbox", "permission", "migrations", "schemas", "recipes"},
 	{
-		"internal/datadir", "internal/extract", "internal/fieldinfo", "internal/heap", "internal/loop", "internal/mask",
+		"internal/datadir", "internal/extract", "internal/fieldinfo", "internal/heap", "internal/loop", "internal/mask", "internal/parallel",
 		"internal/nettest", "internal/outbound", "internal/pathglob", "internal/porttest", "internal/procgroup", "internal/promlabel", "internal/proptest", "internal/strict", "internal/term", "internal/version",
 	},
 	{"internal/budget", "internal/logbuffer", "internal/markup", "internal/pathglob", "internal/weburl"},

@@ -26,8 +26,8 @@ type conditionKind struct {
 	// defaultTest applies when no field chooses a test. A script and a recipe have none.
 	defaultTest *watchTest
 
-	// claims, if set, tells whether a subject is this kind's, where two kinds have the same field for it.
-	claims func(*Condition) bool
+	// claimsURL, if set, tells whether a url is this kind's, since two kinds have that field.
+	claimsURL func(url string) bool
 	// validateSubject checks a watch's subject, which is trimmed, not blank and not too long.
 	validateSubject func(field, subject string) error
 	// normalize turns a watch's subject as written into what its tool is given.
@@ -77,7 +77,7 @@ func kindNamed(name string) *conditionKind {
 // kind returns the first kind whose subject is set. With none set, the condition is an empty script.
 func (c *Condition) kind() *conditionKind {
 	for _, kind := range conditionKinds {
-		if slices.ContainsFunc(kind.subjects, c.has) && (kind.claims == nil || kind.claims(c)) {
+		if slices.ContainsFunc(kind.subjects, c.has) && (kind.claimsURL == nil || kind.claimsURL(c.URL)) {
 			return kind
 		}
 	}

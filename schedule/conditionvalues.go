@@ -77,6 +77,9 @@ func entriesOf(value reflect.Value) []string {
 	if args, ok := reflect.TypeAssert[Args](value); ok {
 		return args.Lines()
 	}
+	if text, ok := reflect.TypeAssert[string](value); ok {
+		return []string{text}
+	}
 	var entries []string
 	switch value.Kind() {
 	case reflect.Slice:

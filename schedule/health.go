@@ -51,9 +51,10 @@ func (c Condition) SaysUpOrDown() bool {
 func (c Condition) IsWatch() bool { return c.kind().defaultTest != nil }
 
 func (c *Condition) firstHealthSetting() *setting {
-	for _, s := range c.settings() {
-		if s.group == healthGroup || s.group == repeatGroup {
-			return &s
+	for _, field := range conditionFields {
+		isOfHealth := field.group == healthGroup || field.group == repeatGroup
+		if isOfHealth && c.has(field) {
+			return &setting{field, entriesOf(c.valueOf(field))[0]} // none of these is a list
 		}
 	}
 	return nil

@@ -20,7 +20,7 @@ var httpKind = &conditionKind{
 	name:            "http",
 	groups:          []fieldGroup{urlGroup, httpGroup, probeGroup, textGroup, changesGroup, holdsGroup, repeatGroup, healthGroup, grantGroup},
 	defaultTest:     changesTest,
-	claims:          func(c *Condition) bool { return !isProbeURL(c.URL) },
+	claimsURL:       func(url string) bool { return !isProbeURL(url) },
 	validateSubject: validateURL,
 	normalize:       normalizeURL,
 	grants:          httpGrants,

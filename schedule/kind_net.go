@@ -12,7 +12,7 @@ var netKind = &conditionKind{
 	name:            "net",
 	groups:          []fieldGroup{urlGroup, probeGroup, repeatGroup, healthGroup},
 	defaultTest:     expectTest,
-	claims:          func(c *Condition) bool { return isProbeURL(c.URL) },
+	claimsURL:       isProbeURL,
 	validateSubject: validateProbeURL,
 	normalize:       normalizeProbeURL,
 	grants:          func(_ Condition, url string) []string { return []string{permission.ProbeToolFor(url) + " " + url} },

@@ -43,10 +43,10 @@ func Parse(data []byte) (Spec, error) {
 	if err != nil {
 		return Spec{}, err
 	}
-	if _, named := given["if"]; named && spec.If == nil {
+	if slices.Contains(given, "if") && spec.If == nil {
 		return Spec{}, invalid("if", "", "is empty; give it code, or leave it out to wake at every slot")
 	}
-	if _, named := given["until"]; named && spec.Until == nil {
+	if slices.Contains(given, "until") && spec.Until == nil {
 		return Spec{}, invalid("until", "", "is empty; give it a condition, or leave it out")
 	}
 	return spec.complete()
@@ -64,7 +64,7 @@ func (s Spec) Patch(data []byte) (Spec, error) {
 	indexes["prompt"] = indexes["action"]
 	into := reflect.ValueOf(&s).Elem()
 	from := reflect.ValueOf(patch)
-	for name := range given {
+	for _, name := range given {
 		if index, known := indexes[name]; known {
 			into.Field(index).Set(from.Field(index))
 		}
@@ -100,23 +100,31 @@ func (s Spec) complete() (Spec, error) {
 }
 
 // readSpec returns what was written, not yet validated, and the top-level fields named.
-func readSpec(data []byte) (Spec, map[string]json.RawMessage, error) {
-	var given map[string]json.RawMessage
-	if err := decode("", data, &given); err != nil {
-		return Spec{}, nil, err
-	}
-	if given == nil {
-		return Spec{}, nil, invalid("", "null", "want an object with the fields of a schedule")
-	}
-	if err := refuseMisplaced(given); err != nil {
-		return Spec{}, nil, err
-	}
+func readSpec(data []byte) (Spec, []string, error) {
 	var written writtenSpec
 	if err := decode("", data, &written); err != nil {
-		return Spec{}, nil, err
+		return Spec{}, nil, cmp.Or(checkTopLevel(data), err)
+	}
+	given := strict.Keys(data)
+	if len(given) == 0 {
+		if err := checkTopLevel(data); err != nil {
+			return Spec{}, nil, err
+		}
 	}
 	spec, err := written.spec()
 	return spec, given, err
+}
+
+// checkTopLevel refuses what is not an object, or has a field that belongs further in. It explains these better than a decoder does.
+func checkTopLevel(data []byte) error {
+	var given map[string]json.RawMessage
+	if err := decode("", data, &given); err != nil {
+		return err
+	}
+	if given == nil {
+		return invalid("", "null", "want an object with the fields of a schedule")
+	}
+	return refuseMisplaced(given)
 }
 
 // refuseMisplaced explains the fields that authors often put at the top level by mistake.

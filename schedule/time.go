@@ -22,14 +22,15 @@ func (t Time) MarshalJSON() ([]byte, error) {
 	if t.IsZero() {
 		return []byte("null"), nil
 	}
-	return append(t.UTC().AppendFormat([]byte{'"'}, timeLayout), '"'), nil
+	quoted := append(make([]byte, 0, len(timeLayout)), '"')
+	return append(t.UTC().AppendFormat(quoted, timeLayout), '"'), nil
 }
 
 // UnmarshalJSON reads any RFC 3339 time, and whatever else [ParseTime] reads that has a
 // date. A time without an offset is in UTC.
 func (t *Time) UnmarshalJSON(data []byte) error {
 	var read time.Time
-	if json.Unmarshal(data, &read) == nil {
+	if read.UnmarshalJSON(data) == nil {
 		t.Time = read.UTC()
 		return nil
 	}

@@ -35,6 +35,9 @@ const (
 
 // toolNames returns the tools that the code names literally, sorted, or nil.
 func toolNames(code string) []string {
+	if !strings.Contains(code, "tools") {
+		return nil
+	}
 	var names []string
 	s := scanner{rest: code}
 	for s.skipBlank(); s.rest != ""; s.skipBlank() {

@@ -84,7 +84,8 @@ func validateLine(field, text string, limit int) error {
 		return err
 	}
 	for _, r := range text {
-		if unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
+		isPrintableASCII := ' ' <= r && r <= '~'
+		if !isPrintableASCII && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
 			return invalid(field, text, "holds the control character %U; remove it", r)
 		}
 	}

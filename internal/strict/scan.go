@@ -25,14 +25,18 @@ func scan(data []byte) (value, error) {
 }
 
 func checkSyntax(data []byte) (value, error) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
 	if len(bytes.TrimSpace(data)) == 0 {
 		return value{}, &Error{Problem: "the input is empty; want JSON"}
 	}
 	if !utf8.Valid(data) {
 		return value{}, &Error{Problem: "the input is not valid UTF-8; encode it as UTF-8"}
 	}
-	invalid := json.Unmarshal(data, new(discarded))
+	root := value{raw: bytes.Trim(data, whitespace)}
+	if json.Valid(data) {
+		return root, nil
+	}
+	invalid := json.Unmarshal(data, new(struct{}))
 	if syntax, ok := errors.AsType[*json.SyntaxError](invalid); ok {
 		before := data[:max(syntax.Offset-1, 0)]
 		line := bytes.Count(before, []byte("\n")) + 1
@@ -40,13 +44,8 @@ func checkSyntax(data []byte) (value, error) {
 		column := utf8.RuneCount(before[lineStart:]) + 1
 		return value{}, &Error{Problem: fmt.Sprintf("not valid JSON at line %d, column %d: %v", line, column, syntax)}
 	}
-	return value{raw: bytes.Trim(data, whitespace)}, nil
+	return value{}, invalid
 }
-
-// discarded takes any JSON, and keeps no copy.
-type discarded struct{}
-
-func (*discarded) UnmarshalJSON([]byte) error { return nil }
 
 // scanner looks for repeated keys and deep nesting in valid JSON, in one pass.
 // Its errors are [*Error], so that each level can add its key to the path.

@@ -6,7 +6,10 @@ import (
 	"iter"
 )
 
-const whitespace = " \t\r\n"
+const (
+	whitespace    = " \t\r\n"
+	byteOrderMark = "\uFEFF"
+)
 
 // value is a piece of valid JSON. No tree is built of it, since that would take thirty times its size.
 type value struct {
@@ -22,14 +25,23 @@ func (v value) display() string {
 	if v.raw[0] == '{' || v.raw[0] == '[' {
 		return ""
 	}
-	if v.raw[0] == '"' && bytes.IndexByte(v.raw, '\\') < 0 {
-		return string(v.raw[1 : len(v.raw)-1])
+	if v.raw[0] == '"' {
+		return Text(v.raw)
 	}
-	var text string
-	if json.Unmarshal(v.raw, &text) == nil {
-		return text
+	if v.isNull() {
+		return ""
 	}
 	return string(v.raw)
+}
+
+// Text returns the text of a valid JSON string.
+func Text(quoted []byte) string {
+	if bytes.IndexByte(quoted, '\\') < 0 {
+		return string(quoted[1 : len(quoted)-1])
+	}
+	var text string
+	_ = json.Unmarshal(quoted, &text) // it is valid
+	return text
 }
 
 // members gives the members of an object or a list in order. Any other value has none.
@@ -78,23 +90,42 @@ func valueLength(rest []byte) int {
 		return bytes.IndexAny(rest, whitespace+",]}")
 	}
 	depth := 0
-	inString := false
 	for i := 0; ; i++ {
-		switch c := rest[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			inString = !inString
-		case inString:
-		case c == '{' || c == '[':
+		switch rest[i] {
+		case '"':
+			i = closingQuote(rest, i)
+		case '{', '[':
 			depth++
-		case c == '}' || c == ']':
+		case '}', ']':
 			depth--
 		}
-		if depth == 0 && !inString {
+		if depth == 0 {
 			return i + 1
 		}
 	}
+}
+
+// closingQuote returns the offset of the quote that ends the valid string that starts at open.
+func closingQuote(data []byte, open int) int {
+	for end := open; ; {
+		end += 1 + bytes.IndexByte(data[end+1:], '"')
+		backslashes := 0
+		for data[end-1-backslashes] == '\\' {
+			backslashes++
+		}
+		if backslashes%2 == 0 {
+			return end
+		}
+	}
+}
+
+// Keys returns the keys of the object that [Decode] has read from data. Null has none.
+func Keys(data []byte) []string {
+	var keys []string
+	for key := range Members(bytes.Trim(data, byteOrderMark+whitespace)) {
+		keys = append(keys, key)
+	}
+	return keys
 }
 
 // Members gives the keys and values of an object, or the values of a list with empty keys.

@@ -36,6 +36,10 @@ func Clip(s string) string {
 
 // escape writes invalid bytes and control characters, except those in keep, as Go escapes.
 func escape(s, keep string) string {
+	mayNeedEscape := func(r rune) bool { return r > '~' || r < ' ' && !strings.ContainsRune(keep, r) }
+	if !strings.ContainsFunc(s, mayNeedEscape) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for len(s) > 0 {

@@ -25,7 +25,7 @@ func (d Document) WithScript(condition json.RawMessage) (json.RawMessage, error)
 	if _, ok := fields["file"]; !ok {
 		return condition, nil
 	}
-	entry := Entry{document: d}
+	entry := Entry{document: &d}
 	err := entry.inlineScript("if", fields)
 	return encode(fields), err
 }

@@ -72,19 +72,46 @@ func fileText(name string, raw []byte) (string, error) {
 // Parse is [Read] for contents at hand. Errors start with name. If that ends
 // in .json or .jsonc, the contents are never taken for YAML.
 func Parse(name string, raw []byte) ([]Document, error) {
-	text, err := fileText(name, raw)
+	s, err := sourceOf(name, raw)
 	if err != nil {
 		return nil, err
 	}
-	data := standardJSON(text)
-	err = validateJSON(name, data)
-	switch {
-	case err == nil:
-		return parseJSON(name, data)
-	case hasExtension(name, ".json", ".jsonc"):
-		return nil, err
+	return s.parse()
+}
+
+// source is a file that is ready to be parsed, as either JSON or YAML.
+type source struct {
+	name   string
+	isJSON bool
+	json   []byte // it has passed validateJSON
+	yaml   string
+}
+
+func sourceOf(name string, raw []byte) (source, error) {
+	text, err := fileText(name, raw)
+	if err != nil {
+		return source{}, err
 	}
-	return parseYAML(name, text)
+	mustBeJSON := hasExtension(name, ".json", ".jsonc")
+	if mustBeJSON || mayBeJSON(text) {
+		data := standardJSON(text)
+		err := validateJSON(name, data)
+		if err == nil || mustBeJSON {
+			return source{name: name, isJSON: true, json: data}, err
+		}
+	}
+	if IsCaseFile(name) {
+		// A case holds recorded text, whose odd spaces and quotes must stay as they are.
+		return source{name: name, yaml: text}, nil
+	}
+	return source{name: name, yaml: normalizeSpaces(text)}, nil
+}
+
+func (s source) parse() ([]Document, error) {
+	if s.isJSON {
+		return parseJSON(s.name, s.json)
+	}
+	return parseYAML(s.name, s.yaml)
 }
 
 func hasExtension(name string, extensions ...string) bool {
@@ -123,9 +150,9 @@ func (d Document) Locate(field string, err error) error {
 }
 
 // WhereIs returns "file:line" for a field, or for its nearest parent that the document has.
-func (d Document) WhereIs(field string) string {
-	return position(d.name, d.root.find(bracketsToDots.Replace(field)).line)
-}
+func (d Document) WhereIs(field string) string { return position(d.name, d.lineOf(field)) }
+
+func (d Document) lineOf(field string) int { return d.root.find(bracketsToDots.Replace(field)).line }
 
 // bracketsToDots turns "allow[2]" into "allow.2".
 var bracketsToDots = strings.NewReplacer("[", ".", "]", "")

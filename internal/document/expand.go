@@ -90,13 +90,14 @@ func (x *expander) entries(d Document) ([]Entry, error) {
 		return nil, err
 	}
 	entries := make([]Entry, 0, len(written))
-	for _, one := range written {
+	for i := range written {
+		one := &written[i]
 		isPlain := defaults.raw == nil && !one.has(eachKey)
 		if isPlain || one.JSON[0] != '{' {
 			entries = append(entries, Entry{Where: one.Where(), document: one})
 			continue
 		}
-		expanded, err := x.expand(one, defaults)
+		expanded, err := x.expand(*one, defaults)
 		if err != nil {
 			return nil, err
 		}
@@ -178,7 +179,7 @@ func (x *expander) expand(d Document, defaults value) ([]Entry, error) {
 	for i, it := range items {
 		o := base
 		o.item = it
-		e := Entry{Where: o.where(d.name, ""), document: d, origin: &o}
+		e := Entry{Where: o.where(d.name, ""), document: new(d), origin: &o}
 		e.document.JSON, err = o.encode(maxExpandedBytes - x.bytes + size)
 		if errors.Is(err, errTooLarge) {
 			return nil, tooMuch(e.Where)

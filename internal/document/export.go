@@ -37,18 +37,27 @@ func Exported(spec schedule.Spec) (json.RawMessage, error) {
 
 // YAML is [Exported] as YAML, a document for each spec. It has no character that a terminal would obey.
 func YAML(specs ...schedule.Spec) (string, error) {
+	documents, err := YAMLDocuments(specs)
+	return strings.Join(documents, Separator), err
+}
+
+// Separator is the line between two YAML documents.
+const Separator = "---\n"
+
+// YAMLDocuments is [YAML] with each document by itself.
+func YAMLDocuments(specs []schedule.Spec) ([]string, error) {
 	var w yamlWriter
+	documents := make([]string, len(specs))
 	for i, spec := range specs {
-		if i > 0 {
-			w.WriteString("---\n")
-		}
 		data, err := Exported(spec)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
+		w.Reset()
 		w.members(data, "")
+		documents[i] = w.String()
 	}
-	return w.String(), nil
+	return documents, nil
 }
 
 // toYAML lays out a JSON object as YAML. Errors start with name.
@@ -65,7 +74,7 @@ func toYAML(name string, data []byte) (string, error) {
 // yamlWriter writes JSON as YAML. The YAML library will not do: at any emoji or
 // trailing space it gives up on a block, and escapes a whole script into one line.
 type yamlWriter struct {
-	strings.Builder
+	bytes.Buffer
 	scalars map[indentedText]string // each is read back once, however many schedules share it
 }
 
@@ -90,20 +99,25 @@ func (w *yamlWriter) cachedScalar(text, indent string) string {
 func (w *yamlWriter) members(parent []byte, indent string) {
 	for key, raw := range strict.Members(parent) {
 		if parent[0] == '[' {
-			w.WriteString(indent + "-")
+			w.write(indent, "-")
 		} else {
-			w.WriteString(indent + oneLine(key) + ":")
+			w.write(indent, oneLine(key), ":")
 		}
-		var text string
 		switch {
 		case hasMembers(raw):
-			w.WriteString("\n")
+			w.write("\n")
 			w.members(raw, indent+"  ")
-		case raw[0] == '"' && json.Unmarshal(raw, &text) == nil:
-			w.WriteString(" " + w.cachedScalar(text, indent) + "\n")
+		case raw[0] == '"':
+			w.write(" ", w.cachedScalar(strict.Text(raw), indent), "\n")
 		default:
-			w.WriteString(" " + string(raw) + "\n")
+			w.write(" ", string(raw), "\n")
 		}
+	}
+}
+
+func (w *yamlWriter) write(parts ...string) {
+	for _, part := range parts {
+		w.WriteString(part)
 	}
 }
 
@@ -161,7 +175,7 @@ func isPlain(text string) bool {
 	}
 	last := text[len(text)-1]
 	hasSyntax := last == ' ' || last == ':' || strings.Contains(text, ": ") || strings.Contains(text, " #")
-	isKeyword := slices.ContainsFunc(keywords, func(word string) bool { return strings.EqualFold(word, text) })
+	isKeyword := len(text) <= len("false") && slices.ContainsFunc(keywords, func(word string) bool { return strings.EqualFold(word, text) })
 	return unicode.IsLetter(rune(text[0])) && !hasSyntax && !isKeyword
 }
 

@@ -7,12 +7,19 @@ import (
 	"io"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/scheduler/scheduler/internal/strict"
 )
 
 // JSON has a reader of its own because the YAML library refuses some of it,
 // such as the escapes of a surrogate pair.
+
+// mayBeJSON reports whether text is blank, or starts with a bracket or a comment.
+func mayBeJSON(text string) bool {
+	text = strings.TrimLeft(text, " \t\n"+oddSpaces+invisible)
+	return text == "" || strings.ContainsAny(text[:1], "{[/")
+}
 
 // standardJSON turns comments, trailing commas and non-breaking spaces into
 // ordinary spaces. Everything else keeps its offset and its line.
@@ -24,7 +31,7 @@ func standardJSON(text string) []byte {
 		if skip < 0 {
 			break // validateJSON reports the comment that never ends.
 		}
-		if skip == 0 {
+		if skip == 0 && text[i] >= utf8.RuneSelf {
 			skip = len(leadingChar(text[i:], oddSpaces+invisible))
 		}
 		if skip > 0 {

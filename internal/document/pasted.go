@@ -38,7 +38,8 @@ func withoutFence(text string) string {
 // normalizeSpaces turns non-breaking spaces, which YAML takes for letters, into ordinary
 // ones. Those between quotes and in the text of a block are deliberate, and stay.
 func normalizeSpaces(text string) string {
-	if !strings.ContainsAny(text, oddSpaces+invisible) {
+	// A search for each is far quicker than ContainsAny, which decodes every character of the text.
+	if !strings.ContainsFunc(oddSpaces+invisible, func(r rune) bool { return strings.ContainsRune(text, r) }) {
 		return text
 	}
 	var out strings.Builder

@@ -23,9 +23,10 @@ type Entry struct {
 	Where  string // "file:line", and the item if it has one
 	Folder string // the file's folder, absolute
 
-	document Document // with an origin, its JSON is what that comes to
-	origin   *origin  // nil if it has neither each nor defaults
-	script   string   // the file that its code came from, if any
+	document  *Document // with an origin, its JSON is what that comes to. Once parsed, see [layouts].
+	linesDown int       // how far below its document's lines its own are
+	origin    *origin   // nil if it has neither each nor defaults
+	script    string    // the file that its code came from, if any
 }
 
 // WhereIs returns "file:line" for a field. It names the item too, and the script if the field is code from one.
@@ -37,7 +38,7 @@ func (e Entry) WhereIs(field string) string {
 	if e.origin != nil {
 		return e.origin.where(e.document.name, field)
 	}
-	return e.document.WhereIs(field)
+	return position(e.document.name, e.document.lineOf(field)+e.linesDown)
 }
 
 // Schedules reads a file, or the YAML and JSON files directly in a folder, by
@@ -53,47 +54,15 @@ func Schedules(path string) ([]Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	var entries []Entry
-	var x expander
+	var r entryReader
 	for _, file := range files {
-		documents, err := Read(file)
-		if err != nil {
+		if err := r.readFile(file); err != nil {
 			return nil, err
 		}
-		folder, err := filepath.Abs(filepath.Dir(file))
-		if err != nil {
-			return nil, fmt.Errorf("find the folder of %s: %w", file, err)
-		}
-		entries = slices.Grow(entries, len(documents))
-		for _, document := range documents {
-			found, err := parseEntries(&x, document, folder)
-			if err != nil {
-				return nil, err
-			}
-			entries = append(entries, found...)
-		}
 	}
+	entries := slices.Concat(r.read...)
 	if len(entries) == 0 {
 		return nil, fmt.Errorf("%s: %w", path, ErrNoSchedules)
-	}
-	return entries, nil
-}
-
-// parseEntries returns the schedules of one document.
-func parseEntries(x *expander, d Document, folder string) ([]Entry, error) {
-	entries, err := x.entries(d)
-	if err != nil {
-		return nil, err
-	}
-	for i := range entries {
-		entry := &entries[i]
-		entry.Folder = folder
-		if err := entry.parse(); err != nil {
-			return nil, entry.locate(err)
-		}
-		if err := x.countScript(*entry); err != nil {
-			return nil, err
-		}
 	}
 	return entries, nil
 }
@@ -143,13 +112,14 @@ func (o object) text(key string) (text string, ok bool) {
 	if len(raw) == 0 || raw[0] != '"' {
 		return "", false
 	}
-	err := json.Unmarshal(raw, &text)
-	return text, err == nil
+	return strict.Text(raw), true
 }
 
 // appendString appends text as JSON.
 func appendString(out []byte, text string) []byte {
-	needsEscape := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune(`"\<>&`, r) }
+	needsEscape := func(r rune) bool {
+		return r < ' ' || r > '~' || r == '"' || r == '\\' || r == '<' || r == '>' || r == '&'
+	}
 	if strings.ContainsFunc(text, needsEscape) {
 		return append(out, encode(text)...)
 	}
@@ -171,24 +141,34 @@ func (e *Entry) parse() (err error) {
 		_, err = schedule.Parse(e.document.JSON) // It explains what is wanted instead.
 		return err
 	}
+	_, isRewritten := fields["$schema"]
 	delete(fields, "$schema")
 	// A directory that starts with "~" is left for validation to refuse.
 	directory, hasDirectory := fields.text("directory")
 	isRelative := directory != "" && directory[0] != '~' && !filepath.IsAbs(directory)
 	if isRelative {
 		fields["directory"] = encode(filepath.Join(e.Folder, directory))
+		isRewritten = true
 	}
 	for _, key := range []string{"when", "if", "until", "action"} {
 		part := objectOf(fields[key])
 		if part == nil {
 			continue
 		}
-		if err := e.resolvePart(key, part); err != nil {
+		changed, err := e.resolvePart(key, part)
+		if err != nil {
 			return err
 		}
-		fields[key] = part.join()
+		if changed {
+			fields[key] = part.join()
+			isRewritten = true
+		}
 	}
-	e.Spec, err = schedule.Parse(fields.join())
+	data := e.document.JSON
+	if isRewritten {
+		data = fields.join()
+	}
+	e.Spec, err = schedule.Parse(data)
 	if err != nil {
 		return err
 	}
@@ -199,21 +179,23 @@ func (e *Entry) parse() (err error) {
 }
 
 // resolvePart rewrites the object at one of a schedule's keys into the form that the API takes.
-func (e *Entry) resolvePart(key string, part object) error {
-	if kind, ok := part.text("type"); ok {
-		part["type"] = encode(strings.ToLower(strings.TrimSpace(kind)))
+func (e *Entry) resolvePart(key string, part object) (changed bool, err error) {
+	written, _ := part.text("type")
+	if kind := strings.ToLower(strings.TrimSpace(written)); kind != written {
+		part["type"] = encode(kind)
+		changed = true
 	}
 	// In YAML, `select: #price` is a comment, and would leave the whole page watched.
 	for _, field := range conditionTable().Fields {
 		if field.NeedsValue && string(part[field.Name]) == "null" {
-			return &schedule.FieldError{Field: key + "." + field.Name, Problem: `has no value; quote one that starts with #, as in "#price", or remove the key`}
+			return false, &schedule.FieldError{Field: key + "." + field.Name, Problem: `has no value; quote one that starts with #, as in "#price", or remove the key`}
 		}
 	}
 	_, hasFile := part["file"]
 	if hasFile && slices.Contains(conditionKeys, key) {
-		return e.inlineScript(key, part)
+		return true, e.inlineScript(key, part)
 	}
-	return nil
+	return changed, nil
 }
 
 // inlineScript replaces a condition's file by the code in it.

@@ -11,17 +11,13 @@ import (
 	"golang.org/x/text/transform"
 )
 
-var (
-	lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-	// encodings are those that a file may have, by the index of a NUL in its first two bytes.
-	// That is all that tells UTF-16 without a byte order mark: it starts with an ASCII character.
-	encodings = map[int]encoding.Encoding{
-		-1: encoding.Nop, // UTF-8
-		0:  unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
-		1:  unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
-	}
-)
+// encodings are those that a file may have, by the index of a NUL in its first two bytes.
+// That is all that tells UTF-16 without a byte order mark: it starts with an ASCII character.
+var encodings = map[int]encoding.Encoding{
+	-1: encoding.Nop, // UTF-8
+	0:  unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM),
+	1:  unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+}
 
 // Text returns a file's contents as UTF-8 with "\n" line ends and no byte order
 // mark. It reads UTF-8 and UTF-16. Any other bytes are an error that gives their line.
@@ -31,7 +27,8 @@ func Text(raw []byte) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text := lineEnds.Replace(string(decoded))
+	text := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	text = strings.ReplaceAll(text, "\r", "\n")
 	// The decoder puts U+FFFD in place of bad UTF-16, but a file may also hold that character.
 	bad := "\x00"
 	if strings.Contains(text, "\uFFFD") && !isLossless(raw, decoded) {

@@ -105,7 +105,7 @@ func (v value) appendJSON(out []byte, limit int) ([]byte, error) {
 			out = append(out, ',')
 		}
 		if v.isObject() {
-			out = append(append(out, encode(m.key)...), ':')
+			out = append(appendString(out, m.key), ':')
 		}
 		var err error
 		if out, err = m.appendJSON(out, limit); err != nil {

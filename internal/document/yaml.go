@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,13 +23,21 @@ const (
 
 // parseYAML returns the documents in text, leaving out empty ones.
 func parseYAML(name, text string) ([]Document, error) {
+	w := newJSONWriter(name, text)
+	w.valuesLeft += aliasValues
+	w.maxBytes += aliasBytes
+	return w.documents(text)
+}
+
+// newJSONWriter returns a writer with enough room for text, unless that has aliases.
+func newJSONWriter(name, text string) *jsonWriter {
 	// Without aliases no byte of YAML gives more than two values, or six bytes of JSON.
-	w := jsonWriter{name: name, valuesLeft: 2*len(text) + aliasValues, maxBytes: 6*len(text) + aliasBytes}
-	// A case holds recorded text, whose odd spaces and quotes must stay as they are.
-	w.handwritten = !IsCaseFile(name)
-	if w.handwritten {
-		text = normalizeSpaces(text)
-	}
+	return &jsonWriter{name: name, valuesLeft: 2 * len(text), maxBytes: 6 * len(text), handwritten: !IsCaseFile(name)}
+}
+
+// documents writes those in text that are not empty.
+func (w *jsonWriter) documents(text string) ([]Document, error) {
+	w.out = make([]byte, 0, len(text))
 	var documents []Document
 	decoder := yaml.NewDecoder(strings.NewReader(text))
 	for {
@@ -38,8 +47,9 @@ func parseYAML(name, text string) ([]Document, error) {
 			break
 		}
 		if err != nil {
-			return nil, explainYAML(name, text, err)
+			return nil, explainYAML(w.name, text, err)
 		}
+		w.endsInList = len(parsed.Content) > 0 && isUnindentedList(parsed.Content[0])
 		if len(parsed.Content) == 0 || parsed.Content[0].ShortTag() == "!!null" {
 			continue
 		}
@@ -47,13 +57,17 @@ func parseYAML(name, text string) ([]Document, error) {
 		if err != nil {
 			return nil, err
 		}
-		documents = append(documents, Document{name: name, root: root})
+		documents = append(documents, Document{name: w.name, root: root})
 	}
 	// A slice taken any earlier would keep alive each array that the output has outgrown.
 	for i, d := range documents {
 		documents[i].JSON = w.out[d.root.start:d.root.end:d.root.end]
 	}
 	return documents, nil
+}
+
+func isUnindentedList(y *yaml.Node) bool {
+	return y.Kind == yaml.SequenceNode && y.Style&yaml.FlowStyle == 0 && y.Column == 1
 }
 
 var (
@@ -135,6 +149,8 @@ type jsonWriter struct {
 	valuesLeft  int // with maxBytes, it bounds what aliases can expand to
 	maxBytes    int
 	handwritten bool // so an editor may have curled the quotes
+	linesBefore int  // in the file, if the text is a piece of it
+	endsInList  bool // the last document is a list whose items start their lines with "-"
 }
 
 // enter follows an alias, and counts the value against the limits.
@@ -164,7 +180,7 @@ func (w *jsonWriter) enter(y *yaml.Node, depth int) (*yaml.Node, error) {
 
 // value writes y, and returns where it is in the file and in the JSON.
 func (w *jsonWriter) value(y *yaml.Node, depth int) (node, error) {
-	n := node{line: y.Line, start: len(w.out)}
+	n := node{line: w.linesBefore + y.Line, start: len(w.out)}
 	y, err := w.enter(y, depth)
 	if err != nil {
 		return node{}, err
@@ -239,7 +255,7 @@ func (w *jsonWriter) mapping(y *yaml.Node, depth int) ([]node, error) {
 			return nil, err
 		}
 		child.key = p.key
-		child.line = p.line
+		child.line = w.linesBefore + p.line
 		children[i] = child
 	}
 	w.out = append(w.out, '}')
@@ -257,7 +273,7 @@ type pair struct {
 // pairs lists a mapping's entries, with those of "<<" in its place. The
 // mapping's own keys win, and then the earliest merged.
 func (w *jsonWriter) pairs(y *yaml.Node, depth int) ([]pair, error) {
-	var own []pair
+	own := make([]pair, 0, len(y.Content)/2)
 	lines := map[string]int{}
 	for i := 0; i+1 < len(y.Content); i += 2 {
 		key, err := w.enter(y.Content[i], depth)
@@ -273,6 +289,9 @@ func (w *jsonWriter) pairs(y *yaml.Node, depth int) ([]pair, error) {
 		}
 		lines[key.Value] = line
 		own = append(own, pair{key: key.Value, line: line, value: y.Content[i+1], merge: key.ShortTag() == "!!merge"})
+	}
+	if !slices.ContainsFunc(own, func(p pair) bool { return p.merge }) {
+		return own, nil
 	}
 	var all []pair
 	for _, p := range own {

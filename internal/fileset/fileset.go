@@ -51,7 +51,11 @@ func Read(paths []string, allowEmpty bool) (Set, error) {
 		if err != nil {
 			return Set{}, err
 		}
-		entries = append(entries, found...)
+		if entries == nil {
+			entries = found // a copy of a long file's would take as much again
+		} else {
+			entries = append(entries, found...)
+		}
 	}
 	return Set{Entries: entries, source: sourceName(seen)}, nil
 }

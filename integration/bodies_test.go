@@ -74,7 +74,7 @@ func TestLargeSchedulesComeInShorterPages(t *testing.T) {
 func TestApplyOfManyIsAllOrNone(t *testing.T) {
 	t.Parallel()
 	s := newSite(t)
-	s.configure("limits: {schedulesPerSession: 250}")
+	s.configure("limits: {schedulesPerSession: 2500}")
 	server := s.serve()
 	apply := func(from, to int, prompt func(i int) string) (changes map[string]int, problem apitype.Error) {
 		var specs []object
@@ -95,25 +95,25 @@ func TestApplyOfManyIsAllOrNone(t *testing.T) {
 	first := func(i int) string { return fmt.Sprint("First ", i) }
 	second := func(i int) string { return fmt.Sprint("Second ", i) }
 
-	changes, problem := apply(0, 250, first)
-	if changes[apitype.Created] != 250 {
+	changes, problem := apply(0, 2500, first)
+	if changes[apitype.Created] != 2500 {
 		t.Fatalf("got %v, %v", changes, problem.Detail)
 	}
-	_, problem = apply(120, 380, second)
-	if problem.Index == nil || *problem.Index != 250 || problem.Code != apitype.Conflict {
-		t.Fatalf("past the quota: got %q, want a conflict at index 250", problem.Detail)
+	_, problem = apply(1200, 3800, second)
+	if problem.Index == nil || *problem.Index != 2500 || problem.Code != apitype.Conflict {
+		t.Fatalf("past the quota: got %q, want a conflict at index 2500", problem.Detail)
 	}
-	changes, problem = apply(120, 370, second)
-	if fmt.Sprint(changes) != "map[created:120 removed:120 updated:130]" {
+	changes, problem = apply(1200, 3700, second)
+	if fmt.Sprint(changes) != "map[created:1200 removed:1200 updated:1300]" {
 		t.Fatalf("got %v, %v", changes, problem.Detail)
 	}
 	all, err := server.List(t.Context(), apitype.Filter{})
 	must(t, err)
-	if len(all) != 250 {
-		t.Fatalf("%d schedules are left, want 250", len(all))
+	if len(all) != 2500 {
+		t.Fatalf("%d schedules are left, want 2500", len(all))
 	}
 	for i, got := range all {
-		if got.Name != fmt.Sprint("daily", 120+i) || got.Action.Prompt != second(120+i) {
+		if got.Name != fmt.Sprint("daily", 1200+i) || got.Action.Prompt != second(1200+i) {
 			t.Errorf("place %d has %s, with the prompt %q", i, got.Name, got.Action.Prompt)
 		}
 	}

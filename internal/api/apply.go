@@ -8,6 +8,7 @@ import (
 	"reflect"
 
 	"github.com/scheduler/scheduler/internal/apitype"
+	"github.com/scheduler/scheduler/internal/service"
 	"github.com/scheduler/scheduler/internal/strict"
 	"github.com/scheduler/scheduler/schedule"
 )
@@ -35,50 +36,42 @@ func (h *Handler) applyRoute() {
 }
 
 func (h *Handler) apply(ctx context.Context, req request, in *applyQuery) (*reply[apitype.Page[apitype.Applied]], error) {
-	batch, err := parseBatch(req.body)
+	batch, written, err := parseBatch(req.body)
 	if err != nil {
 		return nil, err
 	}
-	applied, err := h.services.Schedules.Apply(ctx, req.caller, batch, apitype.Consent{Approve: in.Approve})
+	entries := service.Entries{Count: len(written), Read: func(i int) (schedule.Spec, error) { return parseEntry(written[i]) }}
+	applied, err := h.services.Schedules.ApplyEntries(ctx, req.caller, batch, entries, apitype.Consent{Approve: in.Approve})
 	for _, one := range applied {
 		apitype.SetOrigin(one.Trigger, req.origin)
 	}
 	return answer(apitype.Page[apitype.Applied]{Items: applied}, err)
 }
 
-// parseBatch counts the schedules before it decodes any, and stops at the first bad one.
-func parseBatch(data []byte) (batch apitype.Batch, err error) {
+// parseBatch returns the batch without its specs, and the JSON of each of those.
+func parseBatch(data []byte) (batch apitype.Batch, written [][]byte, err error) {
 	rest, entries, err := strict.CutList(data, "schedules")
 	if err != nil {
-		return batch, err
+		return batch, nil, err
 	}
 	if len(rest) > maxApplyPart {
-		return batch, apitype.Errorf(apitype.TooLarge, `body: %d bytes beside the list "schedules"; send {"schedules": [...]}`, len(rest))
+		return batch, nil, apitype.Errorf(apitype.TooLarge, `body: %d bytes beside the list "schedules"; send {"schedules": [...]}`, len(rest))
 	}
 	var body apitype.ApplyBody[json.RawMessage]
 	if err := strict.Decode(rest, &body); err != nil {
-		return batch, err
+		return batch, nil, err
 	}
 	if body.Schedules == nil { // or prune would take a slip for "remove them all"
-		return batch, &schedule.FieldError{Field: "schedules", Problem: "missing; give a list of schedules, or [] for none"}
+		return batch, nil, &schedule.FieldError{Field: "schedules", Problem: "missing; give a list of schedules, or [] for none"}
 	}
-	count := 0
-	for range entries {
-		count++
-		if count > maxApplied {
-			return batch, apitype.Errorf(apitype.TooLarge, "schedules: more than %d; apply them as several sets, each with its own source", maxApplied).WithField("schedules")
+	for _, entry := range entries {
+		if len(written) == maxApplied {
+			return batch, nil, apitype.Errorf(apitype.TooLarge, "schedules: more than %d; apply them as several sets, each with its own source", maxApplied).WithField("schedules")
 		}
+		written = append(written, entry)
 	}
 	batch = apitype.Batch{Source: body.Source, Prune: body.Prune, DryRun: body.DryRun, KeepState: body.KeepState, OnlyIfRoutine: body.OnlyIfRoutine}
-	batch.Specs = make([]schedule.Spec, 0, count)
-	for i, entry := range entries {
-		spec, err := parseEntry(entry)
-		if err != nil {
-			return batch, apitype.AtIndex(i, err)
-		}
-		batch.Specs = append(batch.Specs, spec)
-	}
-	return batch, nil
+	return batch, written, nil
 }
 
 func parseEntry(data []byte) (schedule.Spec, error) {

@@ -7,12 +7,14 @@ import (
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/lifecycle"
+	"github.com/scheduler/scheduler/internal/parallel"
 	"github.com/scheduler/scheduler/internal/store"
 	"github.com/scheduler/scheduler/schedule"
 )
 
 // commit takes the steps, unless this is a dry run. It returns them, followed by one for each schedule that is pruned.
-func (p *applyPlan) commit(ctx context.Context, tx store.Tx) ([]applyStep, error) {
+// A transaction that deadlocks is run again, so it changes nothing in a step that it does not set afresh each time.
+func (p *applyPlan) commit(ctx context.Context, tx store.Tx) ([]*applyStep, error) {
 	if err := tx.LockApplying(ctx); err != nil {
 		return nil, err
 	}
@@ -24,47 +26,74 @@ func (p *applyPlan) commit(ctx context.Context, tx store.Tx) ([]applyStep, error
 		return nil, err
 	}
 
-	// The steps are copied, since a transaction that deadlocks is run again.
-	steps := slices.Concat(p.steps, removals)
+	steps := make([]*applyStep, len(p.steps), len(p.steps)+len(removals))
+	for i := range p.steps {
+		steps[i] = &p.steps[i]
+	}
+	steps = append(steps, removals...)
 	if p.batch.DryRun {
 		return steps, nil
 	}
 	byChange := map[string][]*applyStep{}
-	for i := range steps {
-		byChange[steps[i].change] = append(byChange[steps[i].change], &steps[i])
+	for _, step := range steps {
+		byChange[step.change] = append(byChange[step.change], step)
 	}
 	// Removals go first, since they make room in a session. Updates go last, since a locked schedule is not checked.
-	phases := []struct {
-		change string
-		take   func(context.Context, store.Tx, []*applyStep) error
-	}{
-		{apitype.Removed, p.remove},
-		{apitype.Created, p.create},
-		{apitype.Unchanged, p.setSources},
-		{apitype.Updated, p.update},
+	var chunks [][]*applyStep
+	for _, change := range []string{apitype.Removed, apitype.Created, apitype.Unchanged, apitype.Updated} {
+		chunks = append(chunks, inChunks(byChange[change])...)
 	}
-	for _, phase := range phases {
-		for chunk := range slices.Chunk(byChange[phase.change], applyChunk) {
-			if err := phase.take(ctx, tx, chunk); err != nil {
-				return nil, err
-			}
+	err = parallel.Pipeline(len(chunks), func(i int) (func() error, error) { return p.prepare(ctx, tx, chunks[i]) })
+	return steps, err
+}
+
+// prepare does what it can for steps of one kind without the database, which is busy with the chunk before. It returns the rest.
+func (p *applyPlan) prepare(ctx context.Context, tx store.Tx, steps []*applyStep) (write func() error, err error) {
+	switch steps[0].change {
+	case apitype.Removed:
+		return func() error { return p.remove(ctx, tx, steps) }, nil
+	case apitype.Created:
+		insertion, err := p.insertion(steps)
+		return func() error { return p.create(ctx, tx, steps, insertion) }, err
+	case apitype.Updated:
+		edits, err := editsOf(steps)
+		return func() error { return p.update(ctx, tx, steps, edits) }, err
+	}
+	return func() error { return p.setSources(ctx, tx, steps) }, nil
+}
+
+// inChunks divides steps into those that are written together.
+func inChunks(steps []*applyStep) (chunks [][]*applyStep) {
+	start, bytes := 0, 0
+	for i, step := range steps {
+		end := i + 1
+		bytes += step.storedBytes
+		if end == len(steps) || end-start == writeChunk || bytes >= writeChunkBytes {
+			chunks = append(chunks, steps[start:end])
+			start, bytes = end, 0
 		}
 	}
-	return steps, nil
+	return chunks
 }
 
 // checkFresh gives errStale unless each name still has the schedule that the plan was made from.
 func (p *applyPlan) checkFresh(ctx context.Context, tx store.Tx) error {
-	return eachNamed(ctx, tx, p.names, func(i int, present lifecycle.Record) error {
-		if versionOf(&present) != p.steps[i].judged {
-			return errStale
+	for steps := range slices.Chunk(p.steps, writeChunk) {
+		present, err := tx.NamedVersions(ctx, namesOf(steps))
+		if err != nil {
+			return err
 		}
-		return nil
-	})
+		for i, version := range present {
+			if version != steps[i].judged {
+				return errStale
+			}
+		}
+	}
+	return nil
 }
 
 // planRemovals finds what an earlier apply of the source made and this one lacks, if the batch prunes.
-func (p *applyPlan) planRemovals(ctx context.Context, tx store.Tx) ([]applyStep, error) {
+func (p *applyPlan) planRemovals(ctx context.Context, tx store.Tx) ([]*applyStep, error) {
 	if !p.batch.Prune {
 		return nil, nil
 	}
@@ -74,21 +103,23 @@ func (p *applyPlan) planRemovals(ctx context.Context, tx store.Tx) ([]applyStep,
 	}
 	matched := map[int64]bool{}
 	for i := range p.steps {
-		matched[p.steps[i].judged.key] = true
+		matched[p.steps[i].judged.Key] = true
 	}
-	shown := p.shown
-	var removals []applyStep
+	var shown shownBytes
+	shown.Store(p.shown.Load())
+	var removals []*applyStep
 	for _, old := range made {
 		if matched[old.Key] {
 			continue
 		}
-		step := applyStep{change: apitype.Removed, id: old.ID, name: old.Name, judged: version{key: old.Key}}
+		step := &applyStep{change: apitype.Removed, id: old.ID, name: old.Name, judged: store.Version{Key: old.Key}}
+		step.storedBytes = writeChunkBytes / readChunk // its size is not known
 		if p.batch.DryRun {
 			found, err := tx.Get(ctx, old.ID)
 			if err != nil {
 				return nil, staleIfGone(err)
 			}
-			if err := shown.add(&step, found.Spec); err != nil {
+			if err := shown.add(step, found.Spec); err != nil {
 				return nil, err
 			}
 		}
@@ -105,22 +136,29 @@ func (p *applyPlan) remove(ctx context.Context, tx store.Tx, steps []*applyStep)
 	return remove(ctx, tx, p.req.Caller, records...)
 }
 
-func (p *applyPlan) create(ctx context.Context, tx store.Tx, steps []*applyStep) error {
-	made := make([]lifecycle.Record, len(steps))
-	for i, step := range steps {
-		made[i] = lifecycle.New(step.id, step.draft.Edit, p.now)
-		made[i].Source = step.source
+func (p *applyPlan) insertion(steps []*applyStep) (store.Insertion, error) {
+	edits, err := editsOf(steps)
+	if err != nil {
+		return store.Insertion{}, err
 	}
-	err := tx.InsertAll(ctx, made)
+	records := make([]*lifecycle.Record, len(steps))
+	for i, step := range steps {
+		records[i] = new(lifecycle.New(step.id, edits[i], p.now))
+		records[i].Source = step.source
+	}
+	return store.NewInsertion(records), nil
+}
+
+func (p *applyPlan) create(ctx context.Context, tx store.Tx, steps []*applyStep, insertion store.Insertion) error {
+	records := insertion.Records
+	err := tx.InsertAll(ctx, insertion)
 	if errors.Is(err, store.ErrNameTaken) {
 		return blameTakenName(steps)
 	}
 	if err != nil {
 		return err
 	}
-	records := make([]*lifecycle.Record, len(steps))
 	for i, step := range steps {
-		records[i] = &made[i]
 		step.saved = versionOf(records[i])
 	}
 	if err := addTriggers(ctx, tx, steps, records); err != nil {
@@ -133,7 +171,7 @@ func (p *applyPlan) create(ctx context.Context, tx store.Tx, steps []*applyStep)
 func blameTakenName(steps []*applyStep) error {
 	for _, step := range steps {
 		if step.nameIsTaken {
-			return apitype.AtIndex(step.index, explainNameTaken(store.ErrNameTaken, step.draft.Spec))
+			return apitype.AtIndex(step.index, explainNameTaken(store.ErrNameTaken, schedule.Spec{Name: step.name.Name, SessionID: step.name.SessionID}))
 		}
 	}
 	return errStale
@@ -155,29 +193,32 @@ func addTriggers(ctx context.Context, tx store.Tx, steps []*applyStep, records [
 }
 
 func (p *applyPlan) setSources(ctx context.Context, tx store.Tx, steps []*applyStep) error {
-	var changes []store.SourceChange
+	keysOf := map[string][]int64{}
 	for _, step := range steps {
 		if step.source != "" {
-			changes = append(changes, store.SourceChange{Key: step.judged.key, Source: step.source})
+			keysOf[step.source] = append(keysOf[step.source], step.judged.Key)
 		}
 	}
-	return tx.SetSources(ctx, changes)
+	for source, keys := range keysOf {
+		if err := tx.SetSource(ctx, source, keys); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // update opens no approval, since a batch that needs one has been refused.
-func (p *applyPlan) update(ctx context.Context, tx store.Tx, steps []*applyStep) error {
+func (p *applyPlan) update(ctx context.Context, tx store.Tx, steps []*applyStep, edits []lifecycle.Edit) error {
 	records, err := lockAll(ctx, tx, steps)
 	if err != nil {
 		return err
 	}
-	edits := make([]lifecycle.Edit, len(steps))
 	wasDone := make([]bool, len(steps))
 	for i, r := range records {
 		if versionOf(r) != steps[i].judged {
 			return errStale
 		}
-		r.Source = sourceAfterMatch(*r, p.batch.Source)
-		edits[i] = steps[i].draft.Edit
+		r.Source = sourceAfterMatch(r, p.batch.Source)
 		wasDone[i] = r.Status == schedule.Done
 		steps[i].wasHeartbeat = r.Health.Heartbeat.Exists()
 	}
@@ -213,7 +254,7 @@ func (p *applyPlan) checkQuotas(ctx context.Context, tx store.Tx, steps []*apply
 	for _, step := range steps {
 		session := step.name.SessionID
 		if _, counted := room[session]; !counted {
-			left, err := quotaLeft(ctx, tx, p.req, &step.draft.Spec)
+			left, err := quotaLeft(ctx, tx, p.req, &schedule.Spec{SessionID: session, Agent: p.req.Caller.Agent})
 			if err != nil {
 				return err
 			}

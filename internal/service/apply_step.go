@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"sync/atomic"
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/lifecycle"
@@ -22,42 +23,44 @@ const maxShown = 48 << 20
 // applyStep is what an apply does to one schedule. Only in a dry run does it keep what
 // is stored, which may be far larger than the batch.
 type applyStep struct {
-	change   string
-	index    int // in the batch
-	id       string
-	name     store.Name
-	judged   version          // of the schedule that had the name; zero if none did
-	saved    version          // once it has been created or updated
-	draft    *admission.Draft // for one that is created or updated
-	source   string           // for one that is created, or is unchanged and gets another
-	before   *schedule.Spec   // in a dry run, what would be replaced or removed
-	warnings []string
+	change      string
+	index       int // in the batch
+	id          string
+	name        store.Name
+	judged      store.Version    // of the schedule that had the name; zero if none did
+	saved       store.Version    // once it has been created or updated
+	draft       *admission.Draft // for one that is created or updated, unless it is packed
+	packed      store.PackedEdit
+	target      string         // of one that is created or updated
+	source      string         // for one that is created, or is unchanged and gets another
+	before      *schedule.Spec // in a dry run, what would be replaced or removed
+	warnings    []string
+	storedBytes int // of the schedule that had the name
 
+	resetsState  bool
 	nameIsTaken  bool // by a live schedule that the caller may not see
 	wasHeartbeat bool
 	trigger      *schedule.Trigger // made for a new heartbeat
 }
 
-// version is one revision of one schedule.
-type version struct {
-	key      int64
-	revision int
+func versionOf(r *lifecycle.Record) store.Version {
+	return store.Version{Key: r.Key, Revision: r.Revision}
 }
 
-func versionOf(r *lifecycle.Record) version { return version{key: r.Key, revision: r.Revision} }
-
-// planStep judges one entry. Old is the zero record if no schedule has its name.
-func (p *applyPlan) planStep(ctx context.Context, index int, old lifecycle.Record) (step applyStep, err error) {
-	spec := p.batch.Specs[index]
-	step = applyStep{index: index, id: old.ID, name: p.names[index], judged: versionOf(&old)}
+// planStep judges one entry. Stored is zero if no schedule has its name.
+func (p *applyPlan) planStep(ctx context.Context, step *applyStep, spec schedule.Spec, stored *store.Sized) (err error) {
+	old := &stored.Record
+	step.id = old.ID
+	step.judged = versionOf(old)
+	step.storedBytes = stored.Bytes
 	source := sourceAfterMatch(old, p.batch.Source)
 	exists := old.Key != 0 && p.req.Caller.Sees(old.Spec.Agent)
 	switch {
 	case !exists:
 		step.nameIsTaken = old.Key != 0 && old.Status != schedule.Done
-		err = p.planCreation(ctx, &step, spec)
+		err = p.planCreation(ctx, step, spec)
 	case old.Status == schedule.Pending || !lifecycle.Same(old.Spec, p.req.Complete(spec)):
-		err = p.planUpdate(ctx, &step, &old, spec)
+		err = p.planUpdate(ctx, step, old, spec)
 	default:
 		step.change = apitype.Unchanged
 		step.warnings = secrets.PlaceholderWarnings(&old.Spec) // it has no draft to bring them
@@ -68,7 +71,7 @@ func (p *applyPlan) planStep(ctx context.Context, index int, old lifecycle.Recor
 	if old.Source != "" && source != old.Source {
 		step.warnings = append(step.warnings, fmt.Sprintf("it passes to this source from %q, whose prune will no longer remove it", old.Source))
 	}
-	return step, err
+	return err
 }
 
 func (p *applyPlan) planCreation(ctx context.Context, step *applyStep, spec schedule.Spec) error {
@@ -81,6 +84,7 @@ func (p *applyPlan) planCreation(ctx context.Context, step *applyStep, spec sche
 		return err
 	}
 	step.draft = &draft
+	step.target = draft.Spec.Target
 	step.warnings = slices.Concat(draft.Warnings, admission.DirectoryWarnings(&draft.Definition), draft.ContextWarnings)
 	return nil
 }
@@ -94,10 +98,12 @@ func (p *applyPlan) planUpdate(ctx context.Context, step *applyStep, old *lifecy
 		return err
 	}
 	step.draft = &draft
+	step.target = draft.Spec.Target
 	if p.batch.KeepState {
 		draft.ResetState = false
 	}
-	if draft.LosesState() {
+	step.resetsState = draft.LosesState()
+	if step.resetsState {
 		step.warnings = append(step.warnings, apitype.StateResetWarning)
 	}
 	step.warnings = append(step.warnings, draft.ContextWarnings...)
@@ -108,12 +114,11 @@ func (p *applyPlan) planUpdate(ctx context.Context, step *applyStep, old *lifecy
 }
 
 // shownBytes counts what a dry run shows of the stored schedules.
-type shownBytes int
+type shownBytes struct{ atomic.Int64 }
 
 func (s *shownBytes) add(step *applyStep, before schedule.Spec) error {
 	encoded, err := json.Marshal(before)
-	*s += shownBytes(len(encoded))
-	if *s > maxShown {
+	if s.Add(int64(len(encoded))) > maxShown {
 		return apitype.Errorf(apitype.TooLarge, "dryRun: it would show more than %d bytes of stored schedules; try fewer at a time", maxShown).WithField("dryRun")
 	}
 	step.before = &before
@@ -122,7 +127,7 @@ func (s *shownBytes) add(step *applyStep, before schedule.Spec) error {
 
 // sourceAfterMatch gives the source of a schedule that an apply has matched. One that
 // moves from file to file moves along, but no source may prune one that was made by hand.
-func sourceAfterMatch(r lifecycle.Record, source string) string {
+func sourceAfterMatch(r *lifecycle.Record, source string) string {
 	if r.Source == "" || r.Source == noSource {
 		return noSource
 	}
@@ -136,7 +141,30 @@ func (step *applyStep) asks() []permission.Ask {
 	return step.draft.Asks
 }
 
-func (step *applyStep) resetsState() bool { return step.draft != nil && step.draft.LosesState() }
+// pack replaces the draft by its edit as text, if only the commit has a use for it. The
+// collector would go through every draft of a large batch, again and again, and it skips text.
+func (step *applyStep) pack() {
+	if step.draft == nil || len(step.draft.Asks) > 0 || step.draft.NeedsFirstCheck() {
+		return
+	}
+	step.packed = store.PackEdit(&step.draft.Edit)
+	step.draft = nil
+}
+
+// editsOf returns the edits of steps that create or update.
+func editsOf(steps []*applyStep) ([]lifecycle.Edit, error) {
+	edits := make([]lifecycle.Edit, len(steps))
+	for i, step := range steps {
+		if step.draft != nil {
+			edits[i] = step.draft.Edit
+			continue
+		}
+		if err := step.packed.Unpack(&edits[i]); err != nil {
+			return nil, err
+		}
+	}
+	return edits, nil
+}
 
 // checkRoutine refuses a step that a person should hear of beforehand.
 func (step *applyStep) checkRoutine() error {
@@ -144,7 +172,7 @@ func (step *applyStep) checkRoutine() error {
 	switch {
 	case len(step.asks()) > 0:
 		reason = "needs approval"
-	case step.resetsState():
+	case step.resetsState:
 		reason = "would lose its state"
 	default:
 		return nil
@@ -154,7 +182,7 @@ func (step *applyStep) checkRoutine() error {
 
 func (step *applyStep) report(dryRun bool) apitype.Applied {
 	applied := apitype.Applied{ID: step.id, Name: step.name.Name, SessionID: step.name.SessionID, Change: step.change, Warnings: step.warnings}
-	applied.ResetsState = step.resetsState()
+	applied.ResetsState = step.resetsState
 	applied.Trigger = step.trigger
 	if !dryRun {
 		return applied

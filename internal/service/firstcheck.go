@@ -39,7 +39,7 @@ func (p *applyPlan) checkRecipes(ctx context.Context, running *budget.Semaphore)
 	checks.SetLimit(firstChecksAtOnce)
 	for i := range p.steps {
 		step := &p.steps[i]
-		if step.draft == nil || !step.draft.Settles && step.change == apitype.Created {
+		if step.draft == nil || !step.draft.NeedsFirstCheck() || !step.draft.Settles && step.change == apitype.Created {
 			continue
 		}
 		checks.Go(func() error {

@@ -25,18 +25,31 @@ WITH labelled AS (
 INSERT INTO scheduler.queue (key, active, due_at, state, health, health_status)
 SELECT * FROM unnest($1::bigint[], $2::boolean[], $3::timestamptz[], $4::text[], $5::text[], $6::text[])`
 
+// Insertion is new schedules that are ready for [Tx.InsertAll].
+type Insertion struct {
+	Records               []*lifecycle.Record
+	definitions, searches []string
+}
+
+// NewInsertion encodes the records, which needs no database.
+func NewInsertion(records []*lifecycle.Record) Insertion {
+	definitions, searches := encodeDefinitions(records)
+	return Insertion{Records: records, definitions: definitions, searches: searches}
+}
+
 // InsertAll is [Store.Insert] for many, in two statements. [ErrNameTaken] does not say whose name it is.
-func (tx Tx) InsertAll(ctx context.Context, records []lifecycle.Record) error {
+func (tx Tx) InsertAll(ctx context.Context, all Insertion) error {
+	records := all.Records
 	rows, _ := tx.db.Query(ctx, insertAllSQL,
-		column(records, func(r *lifecycle.Record) string { return r.ID }),
-		column(records, func(r *lifecycle.Record) string { return r.Spec.SessionID }),
-		column(records, func(r *lifecycle.Record) string { return r.Spec.Name }),
-		column(records, func(r *lifecycle.Record) string { return r.Spec.Agent }),
-		column(records, func(r *lifecycle.Record) string { return string(r.Status) }),
-		column(records, func(r *lifecycle.Record) string { return r.Source }),
-		column(records, func(r *lifecycle.Record) string { return encode(&r.Definition) }),
-		column(records, func(r *lifecycle.Record) time.Time { return r.CreatedAt }),
-		column(records, searchText))
+		fieldOf(records, func(r *lifecycle.Record) string { return r.ID }),
+		fieldOf(records, func(r *lifecycle.Record) string { return r.Spec.SessionID }),
+		fieldOf(records, func(r *lifecycle.Record) string { return r.Spec.Name }),
+		fieldOf(records, func(r *lifecycle.Record) string { return r.Spec.Agent }),
+		fieldOf(records, func(r *lifecycle.Record) string { return string(r.Status) }),
+		fieldOf(records, func(r *lifecycle.Record) string { return r.Source }),
+		all.definitions,
+		fieldOf(records, func(r *lifecycle.Record) time.Time { return r.CreatedAt }),
+		all.searches)
 	var id string
 	var key int64
 	keys := make(map[string]int64, len(records))
@@ -54,7 +67,7 @@ func (tx Tx) InsertAll(ctx context.Context, records []lifecycle.Record) error {
 }
 
 // enqueueAll gives new schedules their rows of the queue, and their labels.
-func (tx Tx) enqueueAll(ctx context.Context, records []lifecycle.Record) error {
+func (tx Tx) enqueueAll(ctx context.Context, records []*lifecycle.Record) error {
 	var labelKeys []int64
 	var labels []string
 	for i := range records {
@@ -64,23 +77,26 @@ func (tx Tx) enqueueAll(ctx context.Context, records []lifecycle.Record) error {
 		}
 	}
 	_, err := tx.db.Exec(ctx, enqueueAllSQL,
-		column(records, func(r *lifecycle.Record) int64 { return r.Key }),
-		column(records, func(r *lifecycle.Record) bool { return r.Status == schedule.Active }),
-		column(records, func(r *lifecycle.Record) pgtype.Timestamptz { return nullable(r.DueAt) }),
-		column(records, func(r *lifecycle.Record) string { return r.State }),
-		column(records, func(r *lifecycle.Record) string { return encodeHealth(&r.Health) }),
-		column(records, func(r *lifecycle.Record) string { return string(r.Health.Status) }),
+		fieldOf(records, func(r *lifecycle.Record) int64 { return r.Key }),
+		fieldOf(records, func(r *lifecycle.Record) bool { return r.Status == schedule.Active }),
+		fieldOf(records, func(r *lifecycle.Record) pgtype.Timestamptz { return nullable(r.DueAt) }),
+		fieldOf(records, func(r *lifecycle.Record) string { return r.State }),
+		fieldOf(records, func(r *lifecycle.Record) string { return encodeHealth(&r.Health) }),
+		fieldOf(records, func(r *lifecycle.Record) string { return string(r.Health.Status) }),
 		labelKeys, labels)
 	return wrap("queue the schedules", err)
 }
 
-// LockAll is [Tx.Lock] for many.
-func (tx Tx) LockAll(ctx context.Context, ids []string) (records []*lifecycle.Record, err error) {
-	err = repeat(ctx, tx, lockSQL, ids, asArgs, func(_ string, row pgx.Row) error {
+// LockAll is [Tx.Lock] for many, which it locks and returns in the order given.
+func (tx Tx) LockAll(ctx context.Context, ids []string) ([]*lifecycle.Record, error) {
+	rows, _ := tx.db.Query(ctx, lockSQL, ids)
+	records, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*lifecycle.Record, error) {
 		r := new(lifecycle.Record)
-		records = append(records, r)
-		return scanRecord(r, row)
+		return r, scanRecord(r, row)
 	})
+	if err == nil && len(records) < len(ids) {
+		return nil, ErrNotFound
+	}
 	return records, wrap("lock the schedules", err)
 }
 
@@ -106,14 +122,8 @@ func (q queries) FromSource(ctx context.Context, source, agent string) ([]Identi
 	return found, wrap("list the source's schedules", err)
 }
 
-// SourceChange says where a schedule is applied from now.
-type SourceChange struct {
-	Key    int64
-	Source string
-}
-
-// SetSources changes where schedules were applied from, and nothing else.
-func (tx Tx) SetSources(ctx context.Context, changes []SourceChange) error {
-	args := func(c SourceChange) []any { return []any{c.Key, c.Source} }
-	return wrap("note the schedules' source", repeat(ctx, tx, `UPDATE scheduler.schedules SET source = $2 WHERE key = $1`, changes, args, nil))
+// SetSource changes where schedules were applied from, and nothing else.
+func (tx Tx) SetSource(ctx context.Context, source string, keys []int64) error {
+	_, err := tx.db.Exec(ctx, `UPDATE scheduler.schedules SET source = $1 WHERE key = ANY ($2)`, source, keys)
+	return wrap("note the schedules' source", err)
 }

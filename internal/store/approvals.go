@@ -146,11 +146,12 @@ func (tx Tx) OpenRequests(ctx context.Context, scheduleIDs ...string) (map[strin
 
 const withdrawSQL = `
 UPDATE scheduler.approvals SET status = 'withdrawn', settled_at = now()
-WHERE schedule_id = $1 AND schedule_id <> '' AND status = 'open'`
+WHERE schedule_id = ANY ($1) AND schedule_id <> '' AND status = 'open'`
 
 // WithdrawApproval closes the question about each locked schedule, if there is one.
 func (tx Tx) WithdrawApproval(ctx context.Context, scheduleIDs ...string) error {
-	return wrap("withdraw the approval", repeat(ctx, tx, withdrawSQL, scheduleIDs, asArgs, nil))
+	_, err := tx.db.Exec(ctx, withdrawSQL, scheduleIDs)
+	return wrap("withdraw the approval", err)
 }
 
 const byDigestSQL = `

@@ -53,6 +53,7 @@ func holdReads(a *aged) {
 	a.within(60, "Periods", func() error { return errorOf(a.Periods(ctx, 5000, time.Hour)) })
 	a.within(60, "Creation", func() error { return errorOf(a.Creation(ctx, []byte("5000"))) })
 	a.within(60, "Named", func() error { return errorOf(a.Named(ctx, []Name{{"session-250", "name-5000"}})) })
+	a.within(60, "NamedVersions", func() error { return errorOf(a.NamedVersions(ctx, []Name{{"session-250", "name-5000"}})) })
 	for _, f := range []Filter{
 		{}, {After: 9000}, {Name: "name-5000"}, {Name: "name-5000", SessionID: "session-250"}, {SessionID: "session-250"},
 		{SessionID: "session-250", Agent: "default", Status: schedule.Active}, {Source: "file-250", Agent: "default"},
@@ -62,6 +63,7 @@ func holdReads(a *aged) {
 		f.Limit = 10
 		a.within(600, fmt.Sprintf("List %+v", f), func() error { return errorOf(a.List(ctx, f)) })
 		a.within(600, fmt.Sprintf("ListPage %+v", f), func() error { return errorOf(a.ListPage(ctx, f)) })
+		a.within(600, fmt.Sprintf("DefinitionPage %+v", f), func() error { return errorOf(a.DefinitionPage(ctx, f)) })
 	}
 	for _, s := range []Search{
 		{}, {After: SearchPosition{Rank: 1, Key: 100}}, {SessionID: "session-250"}, {Statuses: []schedule.Status{schedule.Paused}},
@@ -223,6 +225,26 @@ func holdChanges(a *aged) {
 	a.within(100, "HeartbeatOf, Call and Calls", func() error {
 		_, _, err := a.HeartbeatOf(ctx, hash)
 		return errors.Join(err, errorOf(a.Call(ctx, hash, true, 0)), errorOf(a.Calls(ctx, 5001)))
+	})
+	a.within(4000, "the updates of an apply", func() error {
+		var ids []string
+		for i := range 20 {
+			ids = append(ids, fmt.Sprint("sch_", 100+i*400))
+		}
+		undo := errors.New("undo")
+		err := a.Atomically(ctx, func(tx Tx) error {
+			records, err := tx.LockAll(ctx, ids)
+			ok(a.t, err)
+			ok(a.t, tx.WithdrawApproval(ctx, ids...))
+			ok(a.t, tx.Save(ctx, records...))
+			ok(a.t, tx.Reroute(ctx, records...))
+			ok(a.t, tx.SetSource(ctx, "other", []int64{records[0].Key, records[19].Key}))
+			return undo
+		})
+		if errors.Is(err, undo) {
+			return nil
+		}
+		return err
 	})
 	a.within(400, "Lock, Save and Remove", func() error {
 		return a.Atomically(ctx, func(tx Tx) error {

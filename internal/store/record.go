@@ -8,6 +8,7 @@ import (
 	"github.com/segmentio/encoding/json" // every claim decodes a definition, and encoding/json takes three times as long
 
 	"github.com/scheduler/scheduler/internal/lifecycle"
+	"github.com/scheduler/scheduler/internal/parallel"
 	"github.com/scheduler/scheduler/schedule"
 )
 
@@ -42,6 +43,26 @@ func scanRecord(r *lifecycle.Record, row interface{ Scan(...any) error }, more .
 	return err
 }
 
+// fieldOf is [column] for records that are held by pointers.
+func fieldOf[V any](records []*lifecycle.Record, field func(*lifecycle.Record) V) []V {
+	return column(records, func(r **lifecycle.Record) V { return field(*r) })
+}
+
+// encodeDefinitions gives the columns definition and search.
+func encodeDefinitions(records []*lifecycle.Record) (definitions, searches []string) {
+	const perStep = 50
+	definitions = make([]string, len(records))
+	searches = make([]string, len(records))
+	_ = parallel.Ranges(len(records), perStep, func(start, end int) error { // no step fails
+		for i := start; i < end; i++ {
+			definitions[i] = encode(&records[i].Definition)
+			searches[i] = searchText(records[i])
+		}
+		return nil
+	})
+	return definitions, searches
+}
+
 // setDefinition decodes a definition. One that cannot be used is no error: the record
 // then keeps its name, session and agent, and has [lifecycle.Definition.Damage].
 func setDefinition(r *lifecycle.Record, stored []byte) {
@@ -60,6 +81,15 @@ func decodeDefinition(stored []byte, d *lifecycle.Definition) error {
 	}
 	return d.Verify()
 }
+
+// PackedEdit is an edit in the form in which it would be stored. That leaves out its FirstState.
+type PackedEdit []byte
+
+// PackEdit returns the packed form of an edit.
+func PackEdit(edit *lifecycle.Edit) PackedEdit { return PackedEdit(encode(edit)) }
+
+// Unpack fills in a zero edit.
+func (p PackedEdit) Unpack(edit *lifecycle.Edit) error { return json.Unmarshal(p, edit) }
 
 // A damaged schedule is paused when it comes due, so it is among these.
 const suspectsSQL = `

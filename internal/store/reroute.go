@@ -22,10 +22,19 @@ WHERE schedule_key = $1 AND read_at IS NULL AND NOT ` + isCopy + `
 
 // Reroute starts a schedule's unread wakes afresh, with its present session and target. Those that are held are reviewed again.
 func (tx Tx) Reroute(ctx context.Context, records ...*lifecycle.Record) error {
-	if err := tx.rerouteCopies(ctx, records); err != nil {
+	byKey := map[int64]*lifecycle.Record{}
+	for _, r := range records {
+		byKey[r.Key] = r
+	}
+	args := func(key int64) []any { return routeArgs(byKey[key]) }
+	owners, relayed, err := tx.lockOwned(ctx, slices.Sorted(maps.Keys(byKey)))
+	if err != nil {
+		return wrap("lock the wakes", err)
+	}
+	if err := repeat(ctx, tx, rerouteCopiesSQL, relayed, args, nil); err != nil {
 		return wrap("reroute copies", err)
 	}
-	return wrap("reroute wakes", repeat(ctx, tx, rerouteSQL, records, routeArgs, nil))
+	return wrap("reroute wakes", repeat(ctx, tx, rerouteSQL, owners, args, nil))
 }
 
 func routeArgs(r *lifecycle.Record) []any {
@@ -39,6 +48,11 @@ var lockOwnedSQL = []string{
 	`SELECT FROM unnest($1::bigint[]) key, LATERAL (SELECT FROM scheduler.wakes
   WHERE schedule_key = ANY (ARRAY[key]) AND read_at IS NULL ORDER BY schedule_key, seq FOR NO KEY UPDATE) w`,
 }
+
+const ownersSQL = `
+SELECT key FROM unnest($1::bigint[]) key
+WHERE (SELECT true FROM scheduler.held WHERE schedule_key = ANY (ARRAY[key]) ORDER BY schedule_key, seq LIMIT 1)
+  OR (SELECT true FROM scheduler.wakes WHERE schedule_key = ANY (ARRAY[key]) AND read_at IS NULL ORDER BY schedule_key, seq LIMIT 1)`
 
 const relayedSchedulesSQL = `
 SELECT key FROM unnest($1::bigint[]) key WHERE (SELECT true FROM scheduler.wakes w
@@ -72,21 +86,14 @@ UPDATE scheduler.wakes SET agent = $3, directory = $5, failures = 0, last_error 
   attempt_at = CASE WHEN failures > 0 THEN now() ELSE attempt_at END
 WHERE seq = ANY (ARRAY(SELECT seq FROM unread WHERE is_copy AND NOT EXISTS (TABLE moved)))`
 
-// rerouteCopies is the part of [Tx.Reroute] that comes before the wakes themselves are moved.
-func (tx Tx) rerouteCopies(ctx context.Context, records []*lifecycle.Record) error {
-	byKey := map[int64]*lifecycle.Record{}
-	for _, r := range records {
-		byKey[r.Key] = r
-	}
-	keys := slices.Sorted(maps.Keys(byKey))
-	var relayed []int64
+// lockOwned locks the held and unread wakes of schedules. It returns those that own any, and those with a wake that has been relayed.
+func (tx Tx) lockOwned(ctx context.Context, keys []int64) (owners, relayed []int64, err error) {
 	var batch pgx.Batch
 	for _, sql := range lockOwnedSQL {
 		batch.Queue(sql, keys)
 	}
+	batch.Queue(ownersSQL, keys).Query(collectInto(&owners, pgx.RowTo[int64]))
 	batch.Queue(relayedSchedulesSQL, keys).Query(collectInto(&relayed, pgx.RowTo[int64]))
-	if err := tx.db.SendBatch(ctx, &batch).Close(); err != nil {
-		return err
-	}
-	return repeat(ctx, tx, rerouteCopiesSQL, relayed, func(key int64) []any { return routeArgs(byKey[key]) }, nil)
+	err = tx.db.SendBatch(ctx, &batch).Close()
+	return owners, relayed, err
 }

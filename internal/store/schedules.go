@@ -111,39 +111,95 @@ func listSQL(keys string) string {
 	return listedSQL + ` WHERE s.key = ANY (ARRAY(` + keys + ` LIMIT $2)) ORDER BY s.key`
 }
 
+// DefinitionPage is [Store.ListPage] for records that have only a key, an id, a status and a definition.
+func (q queries) DefinitionPage(ctx context.Context, f Filter) (Page[*lifecycle.Record], error) {
+	keys, args, err := q.selectKeys(ctx, f, f.Limit+1)
+	if err != nil {
+		return Page[*lifecycle.Record]{}, err
+	}
+	sql := `SELECT key, id, status, name, session_id, agent, definition FROM scheduler.schedules
+WHERE key = ANY (ARRAY(` + keys + ` LIMIT $2)) ORDER BY key`
+	page, err := readPage(ctx, q, pageQuery{sql: sql, args: args, limit: f.Limit, order: "key", size: "octet_length(definition)"}, scanDefinition)
+	return page, wrap("list schedules", err)
+}
+
+func scanDefinition(row pgx.CollectableRow) (*lifecycle.Record, error) {
+	r := new(lifecycle.Record)
+	var definition []byte
+	if err := row.Scan(&r.Key, &r.ID, (*string)(&r.Status), &r.Spec.Name, &r.Spec.SessionID, &r.Spec.Agent, &definition); err != nil {
+		return nil, err
+	}
+	setDefinition(r, definition)
+	return r, nil
+}
+
 // Name identifies a schedule to those who apply files.
 type Name struct{ SessionID, Name string }
 
-const namedSQL = `
-SELECT ` + recordColumns + ` FROM unnest($1::text[], $2::text[]) n (session_id, name), LATERAL (
+// namedRows joins each name n to its live schedule s, or else to its newest done one.
+const namedRows = `unnest($1::text[], $2::text[]) WITH ORDINALITY n (session_id, name, place), LATERAL (
   SELECT * FROM (
     SELECT * FROM scheduler.schedules WHERE name = ANY (ARRAY[n.name]) AND session_id = n.session_id ORDER BY name OFFSET 0
   ) found ORDER BY status = 'done', key DESC LIMIT 1
 ) s` + withQueue
 
-// Named finds for each name the live schedule, or else the newest done one.
-func (q queries) Named(ctx context.Context, names []Name) (map[Name]lifecycle.Record, error) {
-	rows, _ := q.db.Query(ctx, namedSQL,
-		column(names, func(n *Name) string { return n.SessionID }), column(names, func(n *Name) string { return n.Name }))
+func nameColumns(names []Name) []any {
+	return []any{column(names, func(n *Name) string { return n.SessionID }), column(names, func(n *Name) string { return n.Name })}
+}
+
+// Sized is a schedule with about how many bytes it has.
+type Sized struct {
+	lifecycle.Record
+	Bytes int
+}
+
+const namedSQL = `SELECT ` + recordColumns + `, ` + listedSize + `, n.place FROM ` + namedRows
+
+// Named finds for each name the live schedule, or else the newest done one, or else the zero value.
+func (q queries) Named(ctx context.Context, names []Name) ([]Sized, error) {
+	rows, _ := q.db.Query(ctx, namedSQL, nameColumns(names)...)
 	defer rows.Close()
-	found := map[Name]lifecycle.Record{}
+	found := make([]Sized, len(names))
+	var one Sized
+	var place int
 	for rows.Next() {
-		var r lifecycle.Record
-		if err := scanRecord(&r, rows); err != nil {
+		one = Sized{}
+		if err := scanRecord(&one.Record, rows, &one.Bytes, &place); err != nil {
 			return nil, wrap("find schedules by name", err)
 		}
-		found[Name{r.Spec.SessionID, r.Spec.Name}] = r
+		found[place-1] = one
 	}
 	return found, wrap("find schedules by name", rows.Err())
 }
 
+// Version is one revision of one schedule.
+type Version struct {
+	Key      int64
+	Revision int
+}
+
+// NamedVersions is [Store.Named] for only the versions.
+func (q queries) NamedVersions(ctx context.Context, names []Name) ([]Version, error) {
+	rows, _ := q.db.Query(ctx, `SELECT s.key, q.revision, n.place FROM `+namedRows, nameColumns(names)...)
+	found := make([]Version, len(names))
+	var one Version
+	var place int
+	_, err := pgx.ForEachRow(rows, []any{&one.Key, &one.Revision, &place}, func() error {
+		found[place-1] = one
+		return nil
+	})
+	return found, wrap("find schedules by name", err)
+}
+
 const lockSQL = `
-SELECT ` + recordColumns + ` FROM scheduler.queue q JOIN scheduler.schedules s USING (key)
-WHERE key = (SELECT key FROM scheduler.schedules WHERE id = $1) FOR NO KEY UPDATE OF q, s`
+SELECT locked.* FROM unnest($1::text[]) wanted (id), LATERAL (
+  SELECT ` + recordColumns + ` FROM scheduler.queue q JOIN scheduler.schedules s USING (key)
+  WHERE key = (SELECT key FROM scheduler.schedules WHERE id = wanted.id) FOR NO KEY UPDATE OF q, s
+) locked`
 
 // Lock reads a schedule and keeps it from changing until the transaction ends.
 func (tx Tx) Lock(ctx context.Context, id string) (r lifecycle.Record, err error) {
-	err = scanRecord(&r, tx.db.QueryRow(ctx, lockSQL, id))
+	err = scanRecord(&r, tx.db.QueryRow(ctx, lockSQL, []string{id}))
 	return r, wrap("lock the schedule", err)
 }
 
@@ -151,40 +207,6 @@ func (tx Tx) Lock(ctx context.Context, id string) (r lifecycle.Record, err error
 func (tx Tx) LockApplying(ctx context.Context) error {
 	_, err := tx.db.Exec(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('scheduler.apply', 0))`)
 	return wrap("wait for another apply", err)
-}
-
-const saveSQL = `
-WITH s AS (
-  UPDATE scheduler.schedules SET session_id = $2, name = $3, agent = $4, status = $5, source = nullif($6, ''),
-    definition = CASE WHEN $21 THEN definition ELSE $7 END, search = CASE WHEN $21 THEN search ELSE $19 END,
-    done_at = CASE WHEN $5 = 'done' THEN coalesce(done_at, now()) END, paused_until = $24
-  WHERE key = $1
-), unlabelled AS (
-  DELETE FROM scheduler.labels WHERE key = $1 AND NOT $21 AND (label = ANY ($25::text[])) IS NOT TRUE
-), labelled AS (
-  INSERT INTO scheduler.labels SELECT $1, unnest($25::text[]) ON CONFLICT DO NOTHING
-)
-UPDATE scheduler.queue SET revision = revision + 1, active = $5 = 'active', lost = 0,
-  due_at = $8, owed_at = $9, retry_at = $10, manual_at = $11, offline_since = $12,
-  failures = $13, strikes = $14, waiting = $15, last_error = $16, state = $17, good_count = $18, notice_count = $20,
-  health = $22, health_status = $23
-WHERE key = $1 RETURNING revision`
-
-// Save writes back each locked schedule under a new revision, which voids any
-// check in flight. That check keeps its lease until it has stopped, so that a
-// schedule never overlaps itself. A damaged definition is left as it is, for a person to repair.
-func (tx Tx) Save(ctx context.Context, records ...*lifecycle.Record) error {
-	err := repeat(ctx, tx, saveSQL, records, saveArgs, func(r *lifecycle.Record, row pgx.Row) error { return row.Scan(&r.Revision) })
-	return wrap("save the schedule", err)
-}
-
-func saveArgs(r *lifecycle.Record) []any {
-	return []any{
-		r.Key, r.Spec.SessionID, r.Spec.Name, r.Spec.Agent, string(r.Status), r.Source, encode(r.Definition),
-		nullable(r.DueAt), nullable(r.OwedAt), nullable(r.RetryAt), nullable(r.ManualAt), nullable(r.OfflineSince),
-		r.Failures, r.Strikes, r.Waiting, storable(r.LastError), r.State, r.GoodCount, searchText(r), r.NoticeCount,
-		r.Damage != "", encodeHealth(&r.Health), string(r.Health.Status), nullable(r.PausedUntil), r.Spec.Labels.Pairs(),
-	}
 }
 
 // Change applies one of r's lifecycle methods at the database's time, and saves the

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -32,13 +31,13 @@ func storable(s string) string {
 
 // encode gives the JSON of one of our own types, none of which can fail to marshal.
 func encode(v any) string {
-	var b bytes.Buffer
+	var b strings.Builder
 	enc := json.NewEncoder(&b)
 	enc.SetEscapeHTML(false)
 	if err := enc.Encode(v); err != nil {
 		panic(fmt.Sprintf("store: encode %T: %v", v, err))
 	}
-	return string(bytes.TrimSpace(b.Bytes()))
+	return strings.TrimSpace(b.String())
 }
 
 // column gathers one field of each row, as an argument for unnest.

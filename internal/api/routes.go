@@ -24,6 +24,10 @@ func (h *Handler) scheduleRoutes() {
 	}, h.create)
 	register(h, route{id: "listSchedules", access: anyToken, method: http.MethodGet, path: "/v1/schedules", summary: "List schedules", paged: true}, h.list)
 	register(h, route{
+		id: "exportSchedules", method: http.MethodGet, path: "/v1/export", paged: true,
+		summary: "List schedules as they were written, without their progress",
+	}, h.export)
+	register(h, route{
 		id: "editSchedule", method: http.MethodPatch, path: "/v1/schedules/{id}", summary: "Replace the top-level fields named; null removes one",
 		body: reflect.TypeFor[scheduleEdit](), mayWait: true,
 	}, h.edit)
@@ -93,6 +97,21 @@ func (h *Handler) list(ctx context.Context, req request, in *listQuery) (*reply[
 	filter.Limit = in.Limit
 	filter.Cursor = in.Cursor
 	return answer(h.services.Schedules.List(ctx, req.caller, filter))
+}
+
+type exportQuery struct {
+	Selection
+	Paging
+}
+
+func (h *Handler) export(ctx context.Context, req request, in *exportQuery) (*reply[apitype.Page[apitype.Exported]], error) {
+	filter, err := in.filter()
+	if err != nil {
+		return nil, err
+	}
+	filter.Limit = in.Limit
+	filter.Cursor = in.Cursor
+	return answer(h.services.Schedules.Export(ctx, req.caller, filter))
 }
 
 type editQuery struct {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -68,6 +69,8 @@ func (a *app) apply(ctx context.Context, paths []string, f applyFlags) error {
 	if err != nil {
 		return err
 	}
+	// From here on most that is allocated is kept, so the default would only double the command's memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(25))
 	batch := files.Batch()
 	batch.Source = cmp.Or(f.source, batch.Source)
 	batch.Prune = f.prune

@@ -19,6 +19,8 @@ import (
 	"strings"
 	"time"
 
+	quickjson "github.com/segmentio/encoding/json"
+
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/datadir"
 )
@@ -28,6 +30,7 @@ const (
 	approvalsPath   = "/v1/approvals"
 	callerPath      = "/v1/caller"
 	doctorPath      = "/v1/doctor"
+	exportPath      = "/v1/export"
 	savedPath       = "/v1/permissions/saved"
 	signInLinksPath = "/v1/sign-in-links"
 )
@@ -120,30 +123,53 @@ var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request
 
 // call makes a request, and decodes the reply as a T.
 func call[T any](ctx context.Context, c Client, method, path string, query url.Values, body any) (T, error) {
-	result, err := callOnce[T](ctx, c, method, path, query, body)
+	reply, err := c.send(ctx, method, path, query, body)
+	return decode[T](c, reply, err, json.Unmarshal)
+}
+
+// callInBulk is [call] for replies about very many schedules, which encoding/json takes four times as long to decode.
+func callInBulk[T any](ctx context.Context, c Client, method, path string, query url.Values, body any) (T, error) {
+	reply, err := c.send(ctx, method, path, query, body)
+	return decode[T](c, reply, err, quickjson.Unmarshal)
+}
+
+// decode takes the results of [Client.send].
+func decode[T any](c Client, reply []byte, sendErr error, unmarshal func([]byte, any) error) (result T, err error) {
+	if sendErr != nil || reply == nil {
+		return result, sendErr
+	}
+	if err := unmarshal(reply, &result); err != nil {
+		return result, fmt.Errorf("read the answer from %s: %w", c.URL, err)
+	}
+	return result, nil
+}
+
+// send makes a request, and returns the reply's body. That is nil if the status is 204.
+func (c Client) send(ctx context.Context, method, path string, query url.Values, body any) ([]byte, error) {
+	reply, err := c.sendOnce(ctx, method, path, query, body)
 	if c.DataDir == "" || apitype.CodeOf(err) != apitype.Unauthorized {
-		return result, err
+		return reply, err
 	}
 	stored, _ := datadir.Read(c.DataDir, datadir.TokenFile) // without another token, the refusal stands
 	if stored == "" || stored == c.Token {
-		return result, err
+		return reply, err
 	}
 	c.Token = stored
-	return callOnce[T](ctx, c, method, path, query, body)
+	return c.sendOnce(ctx, method, path, query, body)
 }
 
-func callOnce[T any](ctx context.Context, c Client, method, path string, query url.Values, body any) (result T, err error) {
+func (c Client) sendOnce(ctx context.Context, method, path string, query url.Values, body any) (reply []byte, err error) {
 	var payload bytes.Buffer
 	if body != nil {
 		encoder := json.NewEncoder(&payload)
 		encoder.SetEscapeHTML(false)
 		if err := encoder.Encode(body); err != nil {
-			return result, fmt.Errorf("encode the request: %w", err)
+			return nil, fmt.Errorf("encode the request: %w", err)
 		}
 	}
 	req, err := http.NewRequestWithContext(ctx, method, strings.TrimRight(c.URL, "/")+path, &payload)
 	if err != nil {
-		return result, fmt.Errorf("address the server: %w", err)
+		return nil, fmt.Errorf("address the server: %w", err)
 	}
 	req.URL.RawQuery = query.Encode()
 	req.Header.Set("Authorization", "Bearer "+c.Token)
@@ -156,21 +182,18 @@ func callOnce[T any](ctx context.Context, c Client, method, path string, query u
 	status, text, err := c.exchange(req)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		return result, context.Cause(ctx)
+		return nil, context.Cause(ctx)
 	case err != nil:
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err
 		}
-		return result, &Unreachable{URL: c.URL, Err: err}
+		return nil, &Unreachable{URL: c.URL, Err: err}
 	case status >= http.StatusMultipleChoices:
-		return result, c.refusal(status, text)
+		return nil, c.refusal(status, text)
 	case status == http.StatusNoContent:
-		return result, nil
+		return nil, nil
 	}
-	if err := json.Unmarshal(text, &result); err != nil {
-		return result, fmt.Errorf("read the answer from %s: %w", c.URL, err)
-	}
-	return result, nil
+	return text, nil
 }
 
 func (c Client) exchange(req *http.Request) (status int, body []byte, err error) {

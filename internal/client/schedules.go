@@ -139,7 +139,7 @@ func (c Client) Apply(ctx context.Context, b apitype.Batch, approve bool) ([]api
 	if body.Schedules == nil {
 		body.Schedules = []schedule.Spec{} // the server refuses null
 	}
-	page, err := call[apitype.Page[apitype.Applied]](ctx, c, http.MethodPost, applyPath, consentQuery(apitype.Consent{Approve: approve}), body)
+	page, err := callInBulk[apitype.Page[apitype.Applied]](ctx, c, http.MethodPost, applyPath, consentQuery(apitype.Consent{Approve: approve}), body)
 	for _, one := range page.Items {
 		apitype.SetOrigin(one.Trigger, c.URL)
 	}

@@ -21,7 +21,7 @@ const maxChangesInFull = 10
 // set, it sums up a long list.
 func Applied(applied []apitype.Applied, dryRun, verbose bool) (string, error) {
 	counts := map[string]int{}
-	var changed []apitype.Applied
+	changed := make([]apitype.Applied, 0, len(applied))
 	for _, one := range applied {
 		counts[one.Change]++
 		if one.Change != apitype.Unchanged {

@@ -29,6 +29,10 @@ func bulk(l *lab) {
 	check(os.WriteFile(file, exported, 0o600))
 	s.timeCommand("apply of that export changes nothing", "apply", file)
 	expect("revisions among the schedules", one[int](s.db, `SELECT count(DISTINCT revision) FROM scheduler.queue`), 1)
+
+	check(os.WriteFile(file, bytes.ReplaceAll(exported, []byte("Take a look."), []byte("Look again.")), 0o600))
+	s.timeCommand("apply gives each another prompt", "apply", file)
+	expect("schedules updated", one[int](s.db, `SELECT count(*) FROM scheduler.schedules WHERE definition LIKE '%Look again.%'`), n)
 }
 
 // bulkEntry takes a schedule's number, its session's number and its code.

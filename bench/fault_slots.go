@@ -30,14 +30,14 @@ func emptyEntries(l *lab) {
 
 // largestApply creates as many schedules as one apply may hold, and then updates them all.
 func largestApply(l *lab) {
-	const n = 50_000
+	const n = 100_000
 	s := l.server()
 	b := s.bystander()
 	for _, verb := range []string{"creates", "updates"} {
 		specs := make([]object, n)
 		for i := range specs {
 			specs[i] = daily(fmt.Sprint("session-", i/100), counter)(i)
-			specs[i]["prompt"] = fmt.Sprintf("%-400s.", verb)
+			specs[i]["prompt"] = fmt.Sprintf("%-130s.", verb)
 		}
 		what := fmt.Sprintf("an apply that %s %d schedules", verb, n)
 		b.measure(what, func() {

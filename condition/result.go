@@ -29,7 +29,7 @@ func (v *Verdict) readResult(value json.RawMessage) error {
 		v.Wake = wake
 		return nil
 	}
-	var fields map[string]json.RawMessage
+	fields := map[string]json.RawMessage{} // left to make the map, the library would reserve 5 KB
 	if value[0] != '{' || fastjson.Unmarshal(value, &fields) != nil {
 		return fmt.Errorf("the script returned %s; %s", excerpt(value), resultShape)
 	}

@@ -1,12 +1,11 @@
 package schedule
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"time"
 )
-
-const timeLayout = "2006-01-02T15:04:05.000Z07:00"
 
 var errNotInstant = errors.New(`not a time with a date; write one like "2027-03-01T09:00:00Z"`)
 
@@ -15,15 +14,24 @@ var errNotInstant = errors.New(`not a time with a date; write one like "2027-03-
 type Time struct{ time.Time }
 
 // String returns t as it is written in JSON, without the quotes.
-func (t Time) String() string { return t.UTC().Format(timeLayout) }
+func (t Time) String() string { return string(t.appendTo(nil)) }
 
 // MarshalJSON implements [json.Marshaler].
 func (t Time) MarshalJSON() ([]byte, error) {
 	if t.IsZero() {
 		return []byte("null"), nil
 	}
-	quoted := append(make([]byte, 0, len(timeLayout)), '"')
-	return append(t.UTC().AppendFormat(quoted, timeLayout), '"'), nil
+	quoted := append(make([]byte, 0, len(time.RFC3339Nano)), '"')
+	return append(t.appendTo(quoted), '"'), nil
+}
+
+// appendTo adds the milliseconds itself, since package time is several times faster for plain RFC 3339 than for any other layout.
+func (t Time) appendTo(text []byte) []byte {
+	text = t.UTC().AppendFormat(text, time.RFC3339)
+	text = bytes.TrimSuffix(text, []byte("Z"))
+	ms := t.Nanosecond() / int(time.Millisecond)
+	const digits = "0123456789"
+	return append(text, '.', digits[ms/100], digits[ms/10%10], digits[ms%10], 'Z')
 }
 
 // UnmarshalJSON reads any RFC 3339 time, and whatever else [ParseTime] reads that has a

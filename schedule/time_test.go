@@ -34,6 +34,20 @@ func TestEveryReaderOfTimesAgrees(t *testing.T) {
 	}
 }
 
+func TestATimeIsWrittenInUTCWithMilliseconds(t *testing.T) {
+	east := time.FixedZone("", 5*3600+1800)
+	for _, year := range []int{-1, 0, 1999, 2030, 12345} {
+		for _, nanoseconds := range []int{0, 999_999, 7_000_000, 70_000_000, 123_456_789, 999_999_999} {
+			at := Time{time.Date(year, 1, 1, 3, 4, 5, nanoseconds, east)}
+			want := at.UTC().Format("2006-01-02T15:04:05.000Z07:00")
+			encoded, err := json.Marshal(at)
+			if err != nil || string(encoded) != strconv.Quote(want) || at.String() != want {
+				t.Errorf("got %s and %s, %v; want %s", at, encoded, err, want)
+			}
+		}
+	}
+}
+
 func TestATimeInJSONNeedsADateThatIsBeyondDoubt(t *testing.T) {
 	for _, data := range []string{`"09:00"`, `"tomorrow 9am"`, `"01/02/2030"`, `1900000000`, `""`} {
 		var decoded Time

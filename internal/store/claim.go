@@ -80,15 +80,14 @@ func (s *Store) ClaimDue(ctx context.Context, room Room, lease, horizon time.Dur
 		steady  = s.prober.clock.at(time.Now())
 	)
 	batch.Queue(claimSQL, token, lease, room.Total, room.Slow, room.Newest, except, steady, room.DueAfter).Query(func(rows pgx.Rows) error {
-		for rows.Next() {
-			c := &Claim{Lease: token}
-			err := scanRecord(&c.Record, rows, &c.Unloaded, (*nullTime)(&c.Now), &c.LostLeases, &c.Slow, &c.Unread)
-			if err != nil {
-				return err
-			}
-			claims = append(claims, c)
-		}
-		return rows.Err()
+		c := Claim{Lease: token}
+		targets := recordTargets(&c.Record, &c.Unloaded, (*nullTime)(&c.Now), &c.LostLeases, &c.Slow, &c.Unread)
+		_, err := pgx.ForEachRow(rows, targets, func() error {
+			claims = append(claims, new(c))
+			c = Claim{Lease: token}
+			return nil
+		})
+		return err
 	})
 	batch.Queue(untilDueSQL, horizon).QueryRow(func(row pgx.Row) error { return row.Scan(&seconds) })
 	if err := s.sendPrepared(ctx, &batch); err != nil {

@@ -25,22 +25,32 @@ const (
 	withQueue = ` CROSS JOIN LATERAL (SELECT * FROM scheduler.queue WHERE key = s.key LIMIT 1) q`
 )
 
-// scanRecord reads recordColumns, then any further columns into more. If the definition
-// is NULL, the record's spec has only a name, a session and an agent.
+// scanRecord reads recordColumns, then any further columns into more.
 func scanRecord(r *lifecycle.Record, row interface{ Scan(...any) error }, more ...any) error {
-	var definition []byte
-	err := row.Scan(append([]any{
+	return row.Scan(recordTargets(r, more...)...)
+}
+
+// recordTargets says where recordColumns go, and any further columns.
+func recordTargets(r *lifecycle.Record, more ...any) []any {
+	return append([]any{
 		&r.Key, &r.ID, (*string)(&r.Status), &r.Source, (*nullTime)(&r.CreatedAt), (*nullTime)(&r.PausedUntil), &r.Revision,
 		&r.Spec.Name, &r.Spec.SessionID, &r.Spec.Agent,
 		(*nullTime)(&r.DueAt), (*nullTime)(&r.OwedAt), (*nullTime)(&r.RetryAt), (*nullTime)(&r.ManualAt),
 		(*nullTime)(&r.OfflineSince), (*nullTime)(&r.LastFiredAt),
 		&r.RunCount, &r.CheckCount, &r.QuietCount, &r.GoodCount, &r.NoticeCount, &r.Failures, &r.Strikes,
-		&r.Waiting, &r.Notified, (*string)(&r.LastOutcome), (*storedHealth)(&r.Health), &definition, &r.LastError, &r.State,
-	}, more...)...)
-	if err == nil && definition != nil {
-		setDefinition(r, definition)
+		&r.Waiting, &r.Notified, (*string)(&r.LastOutcome), (*storedHealth)(&r.Health), (*storedDefinition)(r), &r.LastError, &r.State,
+	}, more...)
+}
+
+// storedDefinition is the column "definition", of a record whose name, session and agent have been read.
+type storedDefinition lifecycle.Record
+
+// ScanBytes leaves the record's spec with only those three if the column is NULL.
+func (d *storedDefinition) ScanBytes(stored []byte) error {
+	if stored != nil {
+		setDefinition((*lifecycle.Record)(d), stored)
 	}
-	return err
+	return nil
 }
 
 // fieldOf is [column] for records that are held by pointers.

@@ -49,9 +49,8 @@ func Decode(raw []byte, contentType string) (string, error) {
 // declaredEncoding returns nil for UTF-8, whether that is declared or nothing is.
 func declaredEncoding(raw []byte, contentType string) encoding.Encoding {
 	mediaType, _, _ := mime.ParseMediaType(contentType)
-	// The library is shown only what may be a byte order mark. It would search any more for a meta element, even in JSON.
-	const longestMark = 3
-	found, name, certain := charset.DetermineEncoding(raw[:min(len(raw), longestMark)], "text/plain"+charsetParameter().FindString(contentType))
+	// The library would search whatever else it was shown for a meta element, even in JSON.
+	found, name, certain := charset.DetermineEncoding(possibleMark(raw), "text/plain"+charsetParameter().FindString(contentType))
 	if !certain {
 		found, name = encodingInMarkup(raw, mediaType)
 	}
@@ -59,6 +58,15 @@ func declaredEncoding(raw []byte, contentType string) encoding.Encoding {
 		return nil
 	}
 	return found
+}
+
+// possibleMark returns the bytes that may be a byte order mark. No mark begins in ASCII.
+func possibleMark(raw []byte) []byte {
+	const longestMark = 3
+	if len(raw) == 0 || raw[0] < utf8.RuneSelf {
+		return nil
+	}
+	return raw[:min(len(raw), longestMark)]
 }
 
 func encodingInMarkup(raw []byte, mediaType string) (found encoding.Encoding, name string) {

@@ -17,10 +17,11 @@ import (
 //   - join through a LATERAL subquery with a LIMIT, and the order of the join is as written.
 //
 // A bitmap scan would visit each dead row again and again, where an index scan marks it once.
+// Memoizing would copy each row of a batch, though none is looked up twice.
 // The settings end with the transaction, so a pooler passes them to no other client.
 const plannerSQL = `SELECT set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
   set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true),
-  set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)`
+  set_config('enable_memoize', 'off', true), set_config('jit', 'off', true), set_config('max_parallel_workers_per_gather', '0', true)`
 
 // planned sends [plannerSQL] ahead of each statement, in the same transaction and round trip.
 type planned struct{ pool *pgxpool.Pool }

@@ -14,6 +14,8 @@ import (
 const (
 	// maxCommitPause is the longest that a quiet outcome waits so that others can share its statement.
 	maxCommitPause = 100 * time.Millisecond
+	// worthCommitting is how many outcomes make the cost of their statement small beside their own.
+	worthCommitting = 100
 	// commitGrace is how long the committers go on trying after the checks were told to stop.
 	commitGrace = 3 * time.Second
 	// retryPause is the wait between two tries at a database that is away.
@@ -92,16 +94,18 @@ func (c *committer) run(ctx context.Context) {
 }
 
 // gather waits for more outcomes until the time given, unless there is a wake or the claimer needs the room.
+// Nor does it wait if it has enough for a statement and no check is left to join them, as at the end of a burst.
 func (c *committer) gather(ctx context.Context, until time.Time) {
 	for ctx.Err() == nil {
-		enough := int(c.limit)
+		enough := min(int(c.limit), max(c.inFlight.count(), worthCommitting))
 		if c.inFlight.full.Load() {
 			enough = min(enough, c.inFlight.minRoom)
 		}
 		left := time.Until(until)
-		if left <= 0 || c.queue.waitFor(ctx, enough, left) {
+		if left <= 0 || c.queue.want(enough) {
 			return
 		}
+		c.queue.waitFor(ctx, enough, left) // by its end, more checks may have been claimed
 	}
 }
 

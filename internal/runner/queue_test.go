@@ -3,7 +3,34 @@ package runner
 import (
 	"slices"
 	"testing"
+	"testing/synctest"
+	"time"
 )
+
+func TestCommitWaitsOnlyWhileItMayGainByIt(t *testing.T) {
+	for _, c := range []struct {
+		finished, running int
+		waits             bool
+	}{
+		{finished: worthCommitting - 1, waits: true},
+		{finished: worthCommitting, running: 1, waits: true},
+		{finished: worthCommitting},
+		{finished: batchSize, running: 1},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			committer := committer{Runner: &Runner{inFlight: newInFlight(maxInFlight)}, queue: newQueue(), limit: batchSize}
+			committer.inFlight.held = c.finished + c.running
+			for range c.finished {
+				committer.queue.push(new(job), 1)
+			}
+			began := time.Now()
+			committer.gather(t.Context(), began.Add(maxCommitPause))
+			if waited := time.Since(began); (waited > 0) != c.waits {
+				t.Errorf("with %d finished and %d running, it waited %s", c.finished, c.running, waited)
+			}
+		})
+	}
+}
 
 func TestQueueGivesSmallJobsFirstInBatchesOfBoundedBytes(t *testing.T) {
 	t.Parallel()

@@ -121,7 +121,7 @@ func (w *process) startAndWait(crash *crashReport) error {
 	if err != nil {
 		return errors.Join(err, stdin.Close())
 	}
-	if err := cmd.Start(); err != nil {
+	if err := startWorker(cmd); err != nil {
 		return err
 	}
 	w.pid.Store(int64(cmd.Process.Pid))

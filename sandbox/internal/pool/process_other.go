@@ -5,7 +5,10 @@ package pool
 import (
 	"errors"
 	"os"
+	"os/exec"
 )
+
+func startWorker(cmd *exec.Cmd) error { return cmd.Start() }
 
 // executable returns the path of the running binary.
 func executable() (string, error) { return os.Executable() }

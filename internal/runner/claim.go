@@ -38,7 +38,7 @@ type claimer struct {
 	*Runner
 	progress   *health.Loop
 	checks     sync.WaitGroup
-	goroutines *heap.Goroutines // run the checks
+	goroutines heap.Goroutines // run the checks
 	limit      rowLimit
 	size       int // of the next claim, by how fast the last one started
 	presence   presence
@@ -61,7 +61,7 @@ type batch struct {
 // claim goes on until ctx ends, and returns when all checks are over. The checks end with work.
 func (r *Runner) claim(ctx, work context.Context) {
 	c := claimer{Runner: r, progress: r.Health.Watch(health.Claiming, r.Log), limit: batchSize, size: minClaim, lastRoom: time.Now()}
-	c.goroutines = heap.NewGoroutines(work.Done())
+	defer c.goroutines.Close()
 	defer c.checks.Wait()
 	timer := r.Notifier.Claims
 	timer.RingWithin(0)

@@ -56,7 +56,7 @@ type Pool struct {
 	maxJournal   int64 // of one run, in bytes
 	memory       *budget.Memory
 	offenders    offenders
-	callers      *heap.Goroutines                        // make the tool calls
+	callers      heap.Goroutines                         // make the tool calls
 	compiled     *lru.Cache[[sha256.Size]byte, struct{}] // the code that Compile has passed
 	// These semaphores bound the solo workers. Compile has its own, so that it never waits for a
 	// runaway script to time out.
@@ -78,7 +78,6 @@ func New(o Options) *Pool {
 	onePerCore := min(max(runtime.GOMAXPROCS(0), 2), 8)
 	thatFit := max(int(shares.SharedWorkers/minSharedMemory), 1)
 	workers := positiveOr(o.Workers, min(onePerCore, thatFit))
-	closed := make(chan struct{})
 	compiled, _ := lru.New[[sha256.Size]byte, struct{}](maxCompiled) // It fails only for a size below 1.
 	return &Pool{
 		maxShared:    workers,
@@ -90,8 +89,7 @@ func New(o Options) *Pool {
 		compiled:     compiled,
 		soloRuns:     make(chan struct{}, positiveOr(o.Solo, 16)),
 		soloCompiles: make(chan struct{}, maxSoloCompiles),
-		callers:      heap.NewGoroutines(closed),
-		closed:       closed,
+		closed:       make(chan struct{}),
 	}
 }
 
@@ -144,6 +142,7 @@ func (p *Pool) Close() {
 		close(p.closed)
 	}
 	p.mu.Unlock()
+	p.callers.Close()
 	p.processes.Wait()
 }
 

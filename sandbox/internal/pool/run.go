@@ -69,7 +69,7 @@ func newRun(p *Pool, s Script) *run {
 		timeout:   limits.Timeout,
 		countdown: countdown{left: limits.Timeout},
 		journal:   Journal{Steps: []wire.Step{{}}}, // The first step is the script's start.
-		calls:     toolCalls{call: s.Call, goroutines: p.callers},
+		calls:     toolCalls{call: s.Call, goroutines: &p.callers},
 		queued:    s.Queued,
 	}
 	if s.Replay != nil {

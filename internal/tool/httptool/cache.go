@@ -69,3 +69,16 @@ func (c *cache[V]) remove(key string) {
 	defer c.mu.Unlock()
 	c.entries.Remove(key)
 }
+
+// removeOldestWhile removes the value that was used longest ago, for as long as that is stale. It returns how many are left.
+func (c *cache[V]) removeOldestWhile(isStale func(V) bool) int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for {
+		_, oldest, found := c.entries.GetOldest()
+		if !found || !isStale(oldest.value) {
+			return c.entries.Len()
+		}
+		c.entries.RemoveOldest()
+	}
+}

@@ -17,6 +17,13 @@ const shareWindow = 2 * time.Second
 // errCrashed is what the other callers get if the one that sends their request panics.
 var errCrashed = errors.New("the request crashed")
 
+// alreadyDone is a closed channel.
+var alreadyDone = func() chan struct{} {
+	done := make(chan struct{})
+	close(done)
+	return done
+}()
+
 // sharedRequests lets identical GETs make one request.
 //
 // A call may join a request only if that was made for a check which began no earlier than its own.
@@ -30,6 +37,7 @@ type sharedRequests struct {
 	inFlight map[string]*sharedRequest // by request key
 	// finished is kept because checks that begin together reach their first call one after another.
 	finished *cache[*sharedRequest]
+	sweeping bool // a call of sweep is planned
 }
 
 // sharedRequest is one request, and its outcome for all of its callers.
@@ -171,8 +179,30 @@ func (s *sharedRequests) finish(key string, shared *sharedRequest) {
 	s.removeInFlight(key, shared)
 	kept := s.finished.get(key)
 	isNewest := kept == nil || kept.began.Before(shared.began)
-	if shared.err == nil && isNewest {
-		s.finished.put(key, shared, shared.response.size())
+	if shared.err != nil || !isNewest {
+		return
+	}
+	s.finished.put(key, shared.outcome(), shared.response.size())
+	if !s.sweeping {
+		s.sweeping = true
+		time.AfterFunc(s.window, s.sweep)
+	}
+}
+
+// outcome is all that a later caller needs of a request that succeeded. The garbage collector
+// walks thousands of these, so it leaves out the request's contexts and its task.
+func (s *sharedRequest) outcome() *sharedRequest {
+	return &sharedRequest{checkBegan: s.checkBegan, began: s.began, done: alreadyDone, response: s.response, addresses: s.addresses}
+}
+
+// sweep forgets the responses that are too old to share, so that an idle server keeps none.
+func (s *sharedRequests) sweep() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	left := s.finished.removeOldestWhile(func(kept *sharedRequest) bool { return time.Since(kept.began) >= s.window })
+	s.sweeping = left > 0
+	if s.sweeping {
+		time.AfterFunc(s.window, s.sweep)
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"net/http"
 	"net/netip"
+	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/scheduler/scheduler/internal/config"
@@ -49,8 +51,40 @@ func TestWhoSharesAnAnswer(t *testing.T) {
 	b.Want(`tools.http.post("`+url+`").then(() => `+get+")", "8")
 	clientOf(b).Configure(Settings{Credentials: []config.Credential{{URL: url + "/*", Headers: map[string]string{"X-Key": "a long secret"}}}})
 	b.Want(get, "9")
-	clientOf(b).shared.window = time.Nanosecond
+	shared := clientOf(b).shared
+	shared.mu.Lock()
+	shared.window = time.Nanosecond
+	shared.mu.Unlock()
 	b.Want(get, "10")
+}
+
+func TestAResponseIsForgottenOnceItIsTooOldToShare(t *testing.T) {
+	t.Parallel()
+	synctest.Test(t, func(t *testing.T) {
+		s := newSharedRequests()
+		finish := func(key string) {
+			shared, _ := s.joinOrCreate(t.Context(), key, time.Now(), true)
+			shared.response = new(response)
+			s.finish(key, shared)
+		}
+		wantKept := func(want ...string) {
+			t.Helper()
+			synctest.Wait()
+			if got := s.finished.entries.Keys(); !slices.Equal(got, want) {
+				t.Errorf("%q are kept, want %q", got, want)
+			}
+		}
+		for range 2 {
+			finish("old")
+			time.Sleep(shareWindow / 2)
+			finish("new")
+			wantKept("old", "new")
+			time.Sleep(shareWindow / 2)
+			wantKept("new")
+			time.Sleep(shareWindow)
+			wantKept()
+		}
+	})
 }
 
 func TestEachSharerIsPermitted(t *testing.T) {

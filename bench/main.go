@@ -88,7 +88,7 @@ func main() {
 	l := new(lab)
 	only := flag.String("only", strings.Join(names, ","), "the rows to measure")
 	flag.IntVar(&l.due, "due", 50000, "checks due at once")
-	flag.IntVar(&l.rounds, "rounds", 3, "bursts, of which the median counts")
+	flag.IntVar(&l.rounds, "rounds", 5, "bursts, of which the median counts")
 	flag.BoolVar(&l.peers, "peers", true, "also measure River and the ceiling")
 	flag.Parse()
 	chosen := strings.Split(*only, ",")
@@ -184,6 +184,8 @@ func median(n int, sample func() float64) float64 {
 	for i := range samples {
 		samples[i] = sample()
 	}
-	slices.Sort(samples)
-	return samples[n/2]
+	return middle(samples)
 }
+
+// middle gives the median.
+func middle(samples []float64) float64 { return slices.Sorted(slices.Values(samples))[len(samples)/2] }

@@ -30,8 +30,12 @@ func compile(code string) *script {
 	}
 	return &script{
 		program: must(goja.Compile("", "(async (state, tools) => {"+code+"\n})", false)),
-		client:  &http.Client{Transport: &http.Transport{MaxConnsPerHost: 256, MaxIdleConnsPerHost: 256}},
+		client:  newClient(),
 	}
+}
+
+func newClient() *http.Client {
+	return &http.Client{Transport: &http.Transport{MaxConnsPerHost: 256, MaxIdleConnsPerHost: 256}}
 }
 
 func (s *script) run(ctx context.Context, state string) (string, error) {
@@ -59,27 +63,51 @@ func (s *script) run(ctx context.Context, state string) (string, error) {
 }
 
 func (s *script) get(ctx context.Context, url string) (object, error) {
+	status, body, err := fetch(ctx, s.client, url)
+	if err != nil {
+		return nil, err
+	}
+	var parsed any
+	err = json.Unmarshal(body, &parsed)
+	return object{"status": status, "json": parsed}, err
+}
+
+func fetch(ctx context.Context, client *http.Client, url string) (status int, body []byte, err error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
-	res, err := s.client.Do(req)
+	res, err := client.Do(req)
 	if err != nil {
-		return nil, err
+		return 0, nil, err
 	}
 	defer func() { _ = res.Body.Close() }()
-	body, err := io.ReadAll(res.Body)
-	var parsed any
-	err = errors.Join(err, json.Unmarshal(body, &parsed))
-	return object{"status": res.StatusCode, "json": parsed}, err
+	body, err = io.ReadAll(res.Body)
+	return res.StatusCode, body, err
+}
+
+// work is what is done with a claimed row. It gives the new state.
+type work func(ctx context.Context, state string) (string, error)
+
+// fetchOnly reads a page and does nothing with it.
+func fetchOnly(url string) work {
+	client := newClient()
+	return func(ctx context.Context, state string) (string, error) {
+		_, _, err := fetch(ctx, client, url)
+		return state, err
+	}
 }
 
 type job struct{ ID int }
 
 func (job) Kind() string { return "check" }
 
-// river gives River's jobs a second, tuned for a burst. With no code they are empty.
-func (l *lab) river(code string) float64 {
+// river is River, tuned for a burst. With no code its jobs are empty.
+func (l *lab) river(name, code string) peer {
+	return peer{name, func() func() float64 { return l.prepareRiver(code) }}
+}
+
+func (l *lab) prepareRiver(code string) (burst func() float64) {
 	db, script := l.database(), compile(code)
 	driver, silent := riverpgxv5.New(db.Pool), slog.New(slog.DiscardHandler)
 	must(must(rivermigrate.New(driver, &rivermigrate.Config{Logger: silent})).Migrate(l.ctx, rivermigrate.DirectionUp, nil))
@@ -103,7 +131,7 @@ func (l *lab) river(code string) float64 {
 	for i := range jobs {
 		jobs[i].Args = job{i}
 	}
-	return median(l.rounds, func() float64 {
+	return func() float64 {
 		client := must(river.NewClient(driver, &river.Config{
 			Workers: workers, Logger: silent, FetchCooldown: 2 * time.Millisecond, FetchPollInterval: 20 * time.Millisecond,
 			Queues: map[string]river.QueueConfig{river.QueueDefault: {MaxWorkers: 2000}},
@@ -124,32 +152,37 @@ func (l *lab) river(code string) float64 {
 		if script != nil {
 			expect("saved states", one[int](db, `SELECT count(*) FROM states WHERE state = '1'`), l.due)
 		}
+		db.settle()
 		return rate
-	})
+	}
 }
 
-// ceiling gives the rows a second of the least that a leased, fenced queue can
-// do: claim 500, run the script if there is one, and finish them in one update.
-func (l *lab) ceiling(code string) float64 {
-	db, script := l.database(), compile(code)
+// bare is the least that a leased, fenced queue can do: claim 500, do any work, and finish them in one update.
+func (l *lab) bare(name string, do work) peer {
+	return peer{name, func() func() float64 { return l.prepareBare(do) }}
+}
+
+func (l *lab) prepareBare(do work) (burst func() float64) {
+	db := l.database()
 	db.do(`CREATE TABLE bare (id int PRIMARY KEY, due timestamptz NOT NULL, lease int NOT NULL, state text NOT NULL); CREATE INDEX ON bare (due)`)
-	return median(l.rounds, func() float64 {
+	return func() float64 {
 		db.do(`TRUNCATE bare`)
 		db.do(`INSERT INTO bare SELECT generate_series(1, $1::int), now(), 0, 'null'`, l.due)
 		db.settle()
 		start := time.Now()
 		var group errgroup.Group
 		for range 4 {
-			group.Go(func() error { return drain(db, script) })
+			group.Go(func() error { return drain(db, do) })
 		}
 		check(group.Wait())
 		rate := float64(l.due) / time.Since(start).Seconds()
 		expect("finished rows", one[int](db, `SELECT count(*) FROM bare WHERE due > now() + interval '1 hour'`), l.due)
+		db.settle()
 		return rate
-	})
+	}
 }
 
-func drain(db *database, script *script) error {
+func drain(db *database, do work) error {
 	for {
 		var ids, leases []int32
 		var states []string
@@ -160,8 +193,8 @@ func drain(db *database, script *script) error {
 			WHERE id = ANY (ARRAY(SELECT id FROM bare WHERE due <= now() ORDER BY due LIMIT 500 FOR UPDATE SKIP LOCKED))
 			RETURNING id, lease, state`)
 		_, err := pgx.ForEachRow(rows, []any{&id, &lease, &state}, func() (err error) {
-			if script != nil {
-				state, err = script.run(db.ctx, state)
+			if do != nil {
+				state, err = do(db.ctx, state)
 			}
 			ids, leases, states = append(ids, id), append(leases, lease), append(states, state)
 			return err

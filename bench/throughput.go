@@ -23,57 +23,33 @@ func (l *lab) site(handle http.HandlerFunc) string {
 
 func grant(site string) string { return "http.get " + site + "/*" }
 
-// throughput gives our checks a second.
-func (l *lab) throughput(spec func(int) object) float64 {
-	defer l.clean()
+// bursting starts a server whose session "burst" has the schedules of a burst.
+func (l *lab) bursting(spec func(int) object) *server {
 	s := l.server()
 	s.create(l.due, spec)
-	return s.burstRate()
-}
-
-// burstRate reports the median burst of the session "burst".
-func (s *server) burstRate() float64 {
-	costs := map[float64]cost{}
-	rate := median(s.rounds, func() float64 {
-		rate, each := s.costedBurst("burst", s.due)
-		costs[rate] = each
-		return rate
-	})
-	report("scheduler", "%6.0f a second; each takes %s", rate, costs[rate])
-	return rate
-}
-
-func (l *lab) compare(peer string, ours float64, measure func() float64) {
-	if l.peers {
-		rate := measure()
-		report(peer, "%6.0f a second; scheduler is %.2fx that", rate, ours/rate)
-		l.clean()
-	}
+	return s
 }
 
 func quiet(l *lab) {
-	ours := l.throughput(daily("burst", counter))
-	l.compare("River, running the script and saving its state", ours, func() float64 { return l.river(counter) })
-	l.compare("River, empty jobs", ours, func() float64 { return l.river("") })
-	l.compare("ceiling: bare SQL and goja in one process", ours, func() float64 { return l.ceiling(counter) })
-	l.compare("bare SQL alone", ours, func() float64 { return l.ceiling("") })
+	l.bursting(daily("burst", counter)).race(
+		l.river("River, empty jobs", ""),
+		l.river("River, running the script and saving its state", counter),
+		l.bare("ceiling: bare SQL and goja in one process", compile(counter).run),
+		l.bare("bare SQL alone", nil))
 }
 
 // oneShots is a burst of quiet checks that each end their schedule.
 func oneShots(l *lab) {
 	const perSession = 5000 // fewer than the done ones that a session keeps, so that all can be counted
-	s := l.server()
-	s.create(l.due, func(i int) object {
+	s := l.bursting(func(i int) object {
 		spec := daily(fmt.Sprint("burst:", i/perSession), counter)(i)
 		spec["when"] = object{"in": "1d"}
 		return spec
 	})
 	// Their own time is put in the past, so that the slot of the burst is their last.
 	s.db.do(`UPDATE scheduler.schedules SET definition = regexp_replace(definition, '"once":"\d{4}', '"once":"2000')`)
-	ours := s.burstRate()
+	s.race(l.river("River, running the script and saving its state", counter))
 	expect("schedules that are done", one[int](s.db, `SELECT count(*) FROM scheduler.schedules WHERE status = 'done'`), l.due)
-	l.clean()
-	l.compare("River, running the script and saving its state", ours, func() float64 { return l.river(counter) })
 }
 
 // steady gives the cost of quiet checks that are spread over time, and so share fewer statements than in a burst.
@@ -117,9 +93,11 @@ func fetching(l *lab) {
 	// No two URLs are the same, so that no request can be shared or cached.
 	code := fmt.Sprintf(`const r = await tools.http.get({url: "%s/comments?" + Math.random()})
 		return {wake: r.json.length !== 20, state: (state ?? 0) + 1}`, site.URL)
-	ours := l.throughput(daily("burst", code, grant(site.URL)))
-	expect("bursts of requests", min(int(requests.Load())/l.due, l.rounds), l.rounds)
-	l.compare("River, doing the same", ours, func() float64 { return l.river(code) })
+	bursts := l.bursting(daily("burst", code, grant(site.URL))).race(
+		l.river("River, doing the same", code),
+		l.bare("ceiling: bare SQL and goja in one process", compile(code).run),
+		l.bare("bare SQL and the fetch, with no script and no JSON", fetchOnly(site.URL)))
+	expect("bursts of requests", min(int(requests.Load())/l.due, bursts), bursts)
 }
 
 // scale compares costs with 10,000 and with 100,000 schedules stored.

@@ -2,16 +2,13 @@ package store
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
-	"github.com/segmentio/encoding/json"
 
 	"github.com/scheduler/scheduler/internal/lifecycle"
-	"github.com/scheduler/scheduler/schedule"
 )
 
 // FencedResult is what a claim came to, with the claim's fence.
@@ -201,15 +198,6 @@ func resultColumns(rs []FencedResult) []any {
 		column(rs, func(r *FencedResult) string { return encodeHealth(&r.Health) }),
 		column(rs, func(r *FencedResult) string { return string(r.Health.Status) }),
 	)
-}
-
-// encodeEntry is [encode] for the entry that every check has. It takes a third of the time.
-func encodeEntry(e *schedule.Entry) string {
-	text, err := json.Marshal(e)
-	if err != nil {
-		panic(fmt.Sprintf("store: encode an entry: %v", err))
-	}
-	return string(text)
 }
 
 // wakeColumns gives each wake the place of its result, so that it is written only with that.

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
+	fastjson "github.com/segmentio/encoding/json"
+
+	"github.com/scheduler/scheduler/schedule"
 )
 
 // nullTime is a timestamp whose zero value is NULL.
@@ -38,6 +41,17 @@ func encode(v any) string {
 		panic(fmt.Sprintf("store: encode %T: %v", v, err))
 	}
 	return strings.TrimSpace(b.String())
+}
+
+// encodeEntry is [encode] for the entry that every check has, in a third of the time.
+// The library that does so knows no omitzero, so it cannot serve for definitions.
+func encodeEntry(e *schedule.Entry) string {
+	const usualSize = 320
+	text, err := fastjson.Append(make([]byte, 0, usualSize), e, 0)
+	if err != nil {
+		panic(fmt.Sprintf("store: encode an entry: %v", err))
+	}
+	return string(text)
 }
 
 // column gathers one field of each row, as an argument for unnest.

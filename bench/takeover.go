@@ -4,17 +4,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
 )
 
-// takeover stalls a server in a check and a delivery, and then its database. Then it kills the server with
-// all its children, as the end of a container does, and times another's beginning that work again.
+// takeover stalls a server in a check and a delivery, and then its database. Then it kills
+// the server, and times another's beginning that work again.
 func takeover(l *lab) {
 	const stall = 3 * time.Second
 	site, checks := l.hangingSite()
@@ -43,9 +39,9 @@ func takeover(l *lab) {
 	reportCancelled("the database")
 
 	killed := time.Now()
-	killTree(first.pid)
+	first.kill()
 	l.until("the check's takeover", func() bool { return checks.Load() == 2 })
-	report("from kill -9 of a server's process tree until another has the check", "%.1f s", time.Since(killed).Seconds())
+	report("from kill -9 until another server has the check", "%.1f s", time.Since(killed).Seconds())
 	l.until("the delivery's takeover", func() bool { return deliveries.Load() == 2 })
 	report("and until it has the delivery too", "%.1f s", time.Since(killed).Seconds())
 }
@@ -59,15 +55,4 @@ func (l *lab) hangingSite() (url string, arrived *atomic.Int64) {
 		<-r.Context().Done()
 	})
 	return url, arrived
-}
-
-// killTree kills a process and its descendants, so that none of them acts on the death of another.
-func killTree(pid int) {
-	check(syscall.Kill(pid, syscall.SIGSTOP))
-	for _, path := range must(filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid))) {
-		for child := range strings.FieldsSeq(string(must(os.ReadFile(path)))) {
-			killTree(must(strconv.Atoi(child)))
-		}
-	}
-	check(syscall.Kill(pid, syscall.SIGKILL))
 }

@@ -126,13 +126,14 @@ func (c *cluster) postmaster() int {
 	return pid
 }
 
-// workersOf lists the children of a server.
+// workersOf lists the children of a server, but for the shell that waits for its death.
 func workersOf(t testing.TB, parent int) (pids []int) {
-	out, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=").Output()
+	out, err := exec.Command("ps", "-A", "-o", "pid=", "-o", "ppid=", "-o", "args=").Output()
 	must(t, err)
 	for line := range strings.Lines(string(out)) {
 		var pid, ppid int
-		if _, err := fmt.Sscan(line, &pid, &ppid); err == nil && ppid == parent {
+		var program string
+		if _, err := fmt.Sscan(line, &pid, &ppid, &program); err == nil && ppid == parent && program != "/bin/sh" {
 			pids = append(pids, pid)
 		}
 	}

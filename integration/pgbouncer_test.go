@@ -4,7 +4,6 @@ package integration
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/porttest"
-	"github.com/scheduler/scheduler/schedule"
 )
 
 // pgbouncer puts the real PgBouncer in front of a site's database, in
@@ -83,20 +81,9 @@ func TestBehindPgBouncerInTransactionMode(t *testing.T) {
 	}
 }
 
-func TestKilledServersCheckIsTakenOverBehindPgBouncer(t *testing.T) {
+func TestKilledServersWorkIsTakenOverBehindPgBouncer(t *testing.T) {
 	t.Parallel()
-	watched, s := newPeer(t, hang), newSite(t)
-	db := s.connect()
+	s := newSite(t)
 	pgbouncer(t, s)
-	dead, id := s.checking(watched)
-	survivor := s.neighbour("{}").serve()
-	watched.answer(http.StatusOK)
-	dead.kill()
-	if got := survivor.until(id, "the takeover", func(s schedule.Schedule) bool { return s.CheckCount > 0 }); got.RunCount != 1 {
-		t.Errorf("got %+v", got)
-	}
-	// The pooler may close a session while its client lives.
-	if !sqlHolds(t, db, `SELECT count(*) = 0 FROM scheduler.holders`) {
-		t.Error("a server has tied its leases to a session of the pooler's")
-	}
+	takesOverBeforeTheLeasesEnd(t, s)
 }

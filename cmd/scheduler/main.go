@@ -9,6 +9,7 @@ import (
 
 	"github.com/scheduler/scheduler/internal/cli"
 	"github.com/scheduler/scheduler/internal/procgroup"
+	"github.com/scheduler/scheduler/internal/server"
 	"github.com/scheduler/scheduler/sandbox"
 )
 
@@ -16,6 +17,7 @@ func main() {
 	// The binary also runs as its own child processes. In those, these calls do not return.
 	sandbox.Main()
 	procgroup.Main()
+	server.TakeoverMain()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

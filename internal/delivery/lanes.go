@@ -55,8 +55,6 @@ func (t *turn) serve(ctx, work context.Context) {
 // holdLease renews the lease while do runs, and then ends it. The context of do ends with work, or with the lease.
 func (t *turn) holdLease(ctx, work context.Context, do func(leased context.Context)) {
 	leased, cancel := context.WithCancel(work)
-	stop := t.Store.AfterAbandoned(t.lane.Lease, cancel)
-	defer stop()
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
 		defer cancel()

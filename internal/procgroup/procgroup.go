@@ -2,6 +2,7 @@
 //
 // A [Group] holds one program's process group, and a [Guard] the Unix sessions of terminals.
 // Both use a small helper process, so the programs end even if this process is killed.
+// [AfterDeath] uses one to run a command in that case.
 package procgroup
 
 import (

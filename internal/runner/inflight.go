@@ -224,12 +224,12 @@ func (f *inFlight) cancelOlder(key int64, revision int) {
 	}
 }
 
-// cancelUnsafe stops the checks whose leases may have run out by now, or are abandoned.
-func (f *inFlight) cancelUnsafe(now time.Time, abandoned func(lease int64) bool) {
+// cancelUnsafe stops the checks whose leases may have run out by now.
+func (f *inFlight) cancelUnsafe(now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for key, j := range f.jobs {
-		if !j.safeUntil.Before(now) && !abandoned(j.Lease) {
+		if !j.safeUntil.Before(now) {
 			continue
 		}
 		j.cancel()

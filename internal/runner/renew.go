@@ -49,10 +49,10 @@ func (r *Runner) renew(ctx context.Context, batch []*job) error {
 	return err
 }
 
-// cancelUnrenewed cancels the checks whose leases could not be renewed in time, or were abandoned. It
+// cancelUnrenewed cancels the checks whose leases could not be renewed in time. It
 // never waits on the database, which may be the very thing that hangs.
 func (r *Runner) cancelUnrenewed(ctx context.Context) {
 	for loop.Sleep(ctx, r.Timing.Lease/20) {
-		r.inFlight.cancelUnsafe(time.Now(), r.Store.Abandoned)
+		r.inFlight.cancelUnsafe(time.Now())
 	}
 }

@@ -29,6 +29,10 @@ func (s *server) serve(ctx context.Context, databaseURL string) error {
 		return err
 	}
 	defer db.Close()
+	if s.sharesDatabase {
+		stop := s.prepareTakeover(databaseURL, db.Holder())
+		defer stop()
+	}
 	pool := sandbox.NewPool(sandbox.Options{})
 	defer pool.Close()
 	options := settings.Options{Sandbox: pool, Log: s.log, Stdout: s.stdout, DataDir: s.dataDir, Secrets: s.secretsToMask()}
@@ -59,10 +63,6 @@ func (s *server) serve(ctx context.Context, databaseURL string) error {
 	// The loops have a context of their own, so that they run until the last requests have been answered.
 	running, stopLoops := context.WithCancel(context.WithoutCancel(ctx))
 	var loops sync.WaitGroup
-	if s.sharesDatabase {
-		db.AllowTakeover()
-		loops.Go(func() { p.watchOtherServers(running) })
-	}
 	loops.Go(func() { p.run(running) })
 	loops.Go(func() { drainer.Run(running) })
 	go s.reloadOnHangup(ctx, p) // not waited for, since a secret's command may be slow

@@ -2,62 +2,65 @@ package server
 
 import (
 	"context"
-	"time"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+
+	"go.uber.org/zap"
 
 	"github.com/scheduler/scheduler/internal/loop"
+	"github.com/scheduler/scheduler/internal/procgroup"
 	"github.com/scheduler/scheduler/internal/store"
 )
 
-// absences says since when each presence has been seen to be absent.
-// The times are this process's own, so that no step of a clock shortens the grace.
-type absences map[store.Presence]time.Time
+const (
+	// takeoverFlag, followed by a [store.Holder], makes [TakeoverMain] expire that holder's leases.
+	takeoverFlag = "--scheduler-expire-leases"
+	// takeoverURLVariable has the database's URL, since other users can read a process's arguments.
+	takeoverURLVariable = "SCHEDULER_DATABASE_URL"
+)
 
-// watchOtherServers ends the leases of servers that have died, until ctx ends.
-func (p *parts) watchOtherServers(ctx context.Context) {
-	errorLog := loop.ErrorLog{Log: p.log, Activity: "watching the other servers"}
-	var waiting absences
-	for {
-		var err error
-		waiting, err = p.takeOverAbsent(ctx, waiting)
-		errorLog.Report(ctx, err)
-
-		pause := loop.Poll
-		for _, since := range waiting {
-			pause = min(pause, store.TakeoverGrace-time.Since(since))
-		}
-		if !loop.Sleep(ctx, pause) {
-			return
-		}
+// prepareTakeover arranges for other servers to get this one's checks and deliveries soon after its process dies,
+// unless stop was called first. If that fails, then or now, they wait for the leases to run out.
+//
+// Only a death is proof that the work has stopped. A server that is silent may just be
+// slow, and one whose connection Postgres has lost may not know of that yet.
+func (s *server) prepareTakeover(databaseURL string, holder store.Holder) (stop func()) {
+	program, err := os.Executable()
+	if err == nil {
+		cmd := exec.Command(program, takeoverFlag, fmt.Sprint(holder))
+		cmd.Env = append(os.Environ(), takeoverURLVariable+"="+databaseURL)
+		cmd.Stderr = os.Stderr
+		stop, err = procgroup.AfterDeath(cmd)
 	}
+	if err != nil {
+		s.log.Warn("if this server is killed, its checks and deliveries will wait for their leases to run out", zap.Error(err))
+		return func() {}
+	}
+	return stop
 }
 
-// takeOverAbsent takes over from the servers whose grace has passed, and returns the absences of the rest.
-func (p *parts) takeOverAbsent(ctx context.Context, earlier absences) (absences, error) {
-	ctx, cancel := context.WithTimeout(ctx, loop.QueryTimeout)
-	defer cancel()
-	absent, err := p.store.Absent(ctx)
+// TakeoverMain must be called first in a program that calls [Run]. In the process that
+// follows a server's death it never returns, and in any other it does nothing.
+func TakeoverMain() {
+	if len(os.Args) != 3 || os.Args[1] != takeoverFlag {
+		return
+	}
+	if err := expireLeases(os.Args[2]); err != nil {
+		fmt.Fprintln(os.Stderr, "scheduler: the server has died, and its checks and deliveries must wait for their leases to run out:", err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func expireLeases(holder string) error {
+	dead, err := strconv.ParseInt(holder, 10, 32)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	waiting := absences{}
-	for _, presence := range absent {
-		since, seen := earlier[presence]
-		if !seen {
-			since = time.Now()
-		}
-		if time.Since(since) < store.TakeoverGrace {
-			waiting[presence] = since
-			continue
-		}
-		taken, err := p.store.TakeOver(ctx, presence)
-		if err != nil {
-			return nil, err
-		}
-		if taken {
-			p.log.Warn("a server has died or lost the database, so its checks and deliveries are taken over")
-			p.notifier.Claims.RingWithin(0)
-			p.notifier.Deliveries.RingWithin(0)
-		}
-	}
-	return waiting, nil
+	ctx, cancel := context.WithTimeout(context.Background(), loop.DefaultTiming.Lease)
+	defer cancel()
+	// Within the margin the commands of checks and targets end, as they do when a lease cannot be renewed.
+	return store.ExpireLeases(ctx, os.Getenv(takeoverURLVariable), store.Holder(dead), loop.DefaultTiming.Margin())
 }

@@ -11,7 +11,7 @@ import (
 // carries it changes nothing once the schedule has been edited or claimed again.
 type Fence struct {
 	Key      int64
-	Lease    int64 // the token of the claim; see holder.go
+	Lease    int64 // the token of the claim; see [Holder]
 	Revision int
 }
 

@@ -4,45 +4,52 @@ import (
 	"context"
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// holder stands for one [Store] in the tokens of its leases, so that they can be found if its process dies.
-type holder struct {
-	id      int32         // random; the upper half of each token
-	count   atomic.Uint32 // the lower half
-	holding context.Context
-	abandon context.CancelFunc // ends holding
+// Holder is a random number that stands for one [Store]. It is the upper half of the token of
+// each of its leases, so that they can be found if its process dies. The lower half counts them.
+type Holder int32
+
+func newHolder() Holder { return Holder(rand.Int32()) }
+
+// Holder returns the holder of the leases that this store takes, on schedules and on lanes.
+func (s *Store) Holder() Holder { return s.leases.holder }
+
+type leaseTokens struct {
+	holder Holder
+	count  atomic.Uint32
 }
 
-func newHolder() *holder {
-	h := &holder{id: rand.Int32()}
-	h.holding, h.abandon = context.WithCancel(context.Background())
-	return h
-}
+func (t *leaseTokens) next() int64 { return int64(t.holder)<<32 | int64(t.count.Add(1)) }
 
-// leaseTokens gives out the tokens for the leases on checks and lanes.
-type leaseTokens struct{ holder atomic.Pointer[holder] }
+// The leases stay, so that the next claim counts them as lost.
+const expireLeasesSQL = `
+WITH checks AS (
+  UPDATE scheduler.queue SET lease_until = now() + $2::interval
+  WHERE key = ANY (ARRAY(SELECT key FROM scheduler.queue WHERE ` + leasedByDead + `))
+)
+UPDATE scheduler.lanes SET lease_until = now() + $2::interval
+WHERE ctid = ANY (ARRAY(SELECT ctid FROM scheduler.lanes WHERE ` + leasedByDead + `))`
 
-func (t *leaseTokens) next() int64 {
-	h := t.holder.Load()
-	return int64(h.id)<<32 | int64(h.count.Add(1))
-}
+const leasedByDead = `lease >> 32 = $1 AND lease_until > now() + $2::interval FOR NO KEY UPDATE SKIP LOCKED`
 
-// abandon gives up all leases so far. Later ones have a new holder, so that a takeover of these spares them.
-func (t *leaseTokens) abandon() { t.holder.Swap(newHolder()).abandon() }
-
-// Abandoned reports whether the work under a lease must stop, since another server may
-// take it before the lease runs out. See presence.go.
-func (s *Store) Abandoned(lease int64) bool { return !s.leases.holder.Load().issued(lease) }
-
-// AfterAbandoned calls do in a goroutine of its own once a lease is [Store.Abandoned], unless stop was called first.
-func (s *Store) AfterAbandoned(lease int64, do func()) (stop func() bool) {
-	h := s.leases.holder.Load()
-	if !h.issued(lease) {
-		go do()
-		return func() bool { return false }
+// ExpireLeases makes the leases of a holder that has died run out within a time. It passes over rows that are locked.
+// It connects by itself and migrates nothing, since the program may have been upgraded since the holder started.
+func ExpireLeases(ctx context.Context, url string, dead Holder, within time.Duration) error {
+	config, err := poolConfig(url)
+	if err != nil {
+		return err
 	}
-	return context.AfterFunc(h.holding, do)
+	config.ConnConfig.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	conn, err := pgx.ConnectConfig(ctx, config.ConnConfig)
+	if err != nil {
+		return wrap("connect to the database", err)
+	}
+	defer hangUp(conn)
+	_, err = conn.Exec(ctx, expireLeasesSQL, int64(dead), within)
+	return wrap("expire leases", err)
 }
-
-func (h *holder) issued(lease int64) bool { return int32(lease>>32) == h.id }

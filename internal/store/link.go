@@ -22,15 +22,11 @@ type link struct {
 	config *pgx.ConnConfig
 	up     context.Context
 	cut    context.CancelCauseFunc
-
-	current context.Context // ends when the prober has put another link in its place
-	retire  context.CancelFunc
 }
 
 func newLink(host int, config *pgx.ConnConfig) *link {
 	l := &link{host: host, config: config.Copy()}
 	l.up, l.cut = context.WithCancelCause(context.Background())
-	l.current, l.retire = context.WithCancel(context.Background())
 	l.config.DialFunc = func(ctx context.Context, network, address string) (net.Conn, error) {
 		if l.isCut() {
 			return nil, context.Cause(l.up)

@@ -6,8 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-
-	"github.com/scheduler/scheduler/internal/loop"
 )
 
 // Notify tells every listening server that these topics may have news. Hints get
@@ -21,41 +19,24 @@ func (s *Store) Notify(ctx context.Context, topics []string) error {
 const listenPing = 3 * time.Second
 
 // Listen passes hints to heard until its connection breaks or hangs, or ctx ends.
-//
-// That connection is also the server's [Presence], and to close it looks like a death. So it has a link of its
-// own, and outlasts a silence that cuts the pool's: until the pool works again, or the leases have run out anyway.
 func (s *Store) Listen(ctx context.Context, heard func(topic string)) error {
-	pools := s.prober.link.Load()
-	if pools.isCut() {
-		return wrap("listen for hints", context.Cause(pools.up))
-	}
-	own := newLink(pools.host, s.prober.hosts[pools.host])
-	defer own.cut(nil)
-	stop := context.AfterFunc(pools.current, func() { own.cut(errSilent) })
-	defer stop()
-
-	conn, err := pgx.ConnectConfig(ctx, own.config)
+	conn, err := pgx.ConnectConfig(ctx, s.prober.link.Load().config)
 	if err != nil {
 		return wrap("listen for hints", err)
 	}
 	defer hangUp(conn)
-	var presence *Presence
-	for err == nil {
+	for {
 		// Asking again changes nothing, so this is also the ping.
-		asking, cancel := context.WithTimeout(ctx, loop.DefaultTiming.Lease)
-		_, err = conn.Exec(asking, `LISTEN scheduler`)
-		if err == nil && presence == nil {
-			presence = s.registerPresence(asking, conn)
-		}
+		asking, cancel := context.WithTimeout(ctx, answerTimeout)
+		_, err := conn.Exec(asking, `LISTEN scheduler`)
 		cancel()
 		if err == nil {
 			err = hearUntilQuiet(ctx, conn, heard)
 		}
+		if err != nil {
+			return wrap("listen for hints", err)
+		}
 	}
-	if presence != nil {
-		s.endPresence(ctx, *presence, err)
-	}
-	return wrap("listen for hints", err)
 }
 
 func hearUntilQuiet(ctx context.Context, conn *pgx.Conn, heard func(topic string)) error {

@@ -42,9 +42,7 @@ func openWithOneConnection(t *testing.T) *Store {
 	one, err := pgxpool.NewWithConfig(t.Context(), config)
 	ok(t, err)
 	t.Cleanup(one.Close)
-	narrowed := &Store{queries: queries{db: planned{one}}, pool: one, prober: s.prober}
-	narrowed.leases.holder.Store(newHolder())
-	return narrowed
+	return &Store{queries: queries{db: planned{one}}, pool: one, prober: s.prober}
 }
 
 func TestClaimIsPlannedOnceOnADirectConnection(t *testing.T) {

@@ -167,7 +167,6 @@ func (p *prober) use(host int) {
 	if old.host != host || old.isCut() {
 		p.link.Store(newLink(host, p.hosts[host]))
 		old.cut(errSilent)
-		old.retire()
 	}
 	p.resetPool()
 }

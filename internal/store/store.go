@@ -1,8 +1,8 @@
 // Package store holds every SQL statement of the product.
 //
 // It decides nothing: it claims rows under leases, and writes what it is given
-// only while the lease and the revision still stand. It uses a database
-// session only for speed, in notify.go and presence.go, so it works behind a transaction pooler.
+// only while the lease and the revision still stand. It needs nothing of a
+// database session but LISTEN, so it works behind a transaction pooler.
 //
 // Its connections mend themselves: see probe.go. What requests may take of them is in requests.go.
 package store
@@ -35,8 +35,6 @@ type Store struct {
 	queries
 	pool   *pgxpool.Pool
 	leases leaseTokens
-
-	allowsTakeover bool // see [Store.AllowTakeover]
 
 	// The lanes share these statements.
 	takes     *group[*take]
@@ -84,7 +82,7 @@ func openPool(ctx context.Context, config *pgxpool.Config) (*Store, error) {
 	}
 	probing, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s := &Store{queries: queries{db: planned{pool}}, pool: pool, prober: p, stopProbing: stop}
-	s.leases.holder.Store(newHolder())
+	s.leases.holder = newHolder()
 	s.takes = newGroup(s.sendTakes, time.Millisecond) // wakes wait for this one
 	s.readMarks = newGroup(s.sendReadMarks, 5*time.Millisecond)
 	s.releases = newGroup(s.sendReleases, 5*time.Millisecond)

@@ -36,6 +36,6 @@ func Faults(folders []string) (faults []error) {
 			faults = append(faults, fmt.Errorf("a folder of recipes cannot be read: %w; make it, or take it out of the config's recipes", err))
 		}
 	}
-	_, broken := List(folders)
+	_, broken := findAll(folders, namesIn(folders)) // the built-in ones are sound, and stay unparsed
 	return append(faults, broken...)
 }

@@ -78,8 +78,10 @@ func Find(folders []string, name string) (*Recipe, error) {
 }
 
 // List returns the recipes that [Find] would, sorted by name, and an error for each file that cannot be used.
-func List(folders []string) (list []*Recipe, faults []error) {
-	for _, name := range Names(folders) {
+func List(folders []string) (list []*Recipe, faults []error) { return findAll(folders, Names(folders)) }
+
+func findAll(folders, names []string) (list []*Recipe, faults []error) {
+	for _, name := range names {
 		r, err := Find(folders, name)
 		if err != nil {
 			faults = append(faults, withoutField(err))
@@ -101,7 +103,14 @@ func withoutField(err error) error {
 
 // Names lists the recipes, sorted, with any whose file cannot be used.
 func Names(folders []string) []string {
-	all := slices.Collect(maps.Keys(builtIn()))
+	all := slices.AppendSeq(namesIn(folders), maps.Keys(builtIn()))
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// namesIn is [Names] without the built-in recipes.
+func namesIn(folders []string) []string {
+	var all []string
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder) // a folder that is missing holds no recipe
 		for _, entry := range entries {

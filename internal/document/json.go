@@ -133,10 +133,9 @@ func lineAt(data []byte, offset int) int { return 1 + bytes.Count(data[:offset],
 
 // parseJSON returns the documents in data, which has passed validateJSON.
 func parseJSON(name string, data []byte) ([]Document, error) {
-	r := jsonReader{name: name, data: data, tokens: json.NewDecoder(bytes.NewReader(data)), line: 1}
-	r.tokens.UseNumber()
+	r := jsonReader{name: name, data: data, line: 1}
 	var documents []Document
-	for r.tokens.More() {
+	for r.skipSeparators(); r.offset < len(data); r.skipSeparators() {
 		root, err := r.value(0)
 		if err != nil {
 			return nil, err
@@ -146,57 +145,62 @@ func parseJSON(name string, data []byte) ([]Document, error) {
 	return documents, nil
 }
 
-// jsonReader finds the offset and the line of each value.
+// jsonReader finds the offset and the line of each value in valid JSON.
 type jsonReader struct {
 	name         string
 	data         []byte
-	tokens       *json.Decoder
-	offset, line int // where the last token starts
+	offset, line int // of the next byte
 }
 
-func (r *jsonReader) token() (json.Token, error) {
-	rest := bytes.TrimLeft(r.data[r.tokens.InputOffset():], " \t\n,:")
-	start := len(r.data) - len(rest)
-	r.line += bytes.Count(r.data[r.offset:start], []byte("\n"))
-	r.offset = start
-	token, err := r.tokens.Token()
-	if err != nil {
-		return nil, errorAt(r.name, r.line, "not valid JSON: %v", err)
+func (r *jsonReader) skipSeparators() {
+	for ; r.offset < len(r.data); r.offset++ {
+		switch r.data[r.offset] {
+		case '\n':
+			r.line++
+		case ' ', '\t', '\r', ',', ':':
+		default:
+			return
+		}
 	}
-	return token, nil
 }
 
-func (r *jsonReader) value(depth int) (node, error) {
-	token, err := r.token()
-	if err != nil {
-		return node{}, err
+// scalar reads a string, a number, a boolean or null.
+func (r *jsonReader) scalar() []byte {
+	raw := strict.FirstValue(r.data[r.offset:])
+	r.offset += len(raw)
+	return raw
+}
+
+func (r *jsonReader) value(depth int) (n node, err error) {
+	r.skipSeparators()
+	n = node{line: r.line, start: r.offset}
+	switch first := r.data[r.offset]; {
+	case first != '{' && first != '[':
+		r.scalar()
+	case depth == strict.MaxDepth:
+		err = errorAt(r.name, r.line, "nested more than %d levels deep; flatten it", strict.MaxDepth)
+	default:
+		r.offset++
+		n.children, err = r.children(first == '{', depth+1)
 	}
-	n := node{line: r.line, start: r.offset}
-	if open, ok := token.(json.Delim); ok {
-		if depth == strict.MaxDepth {
-			return node{}, errorAt(r.name, r.line, "nested more than %d levels deep; flatten it", strict.MaxDepth)
-		}
-		n.children, err = r.children(open == '{', depth+1)
-		if err != nil {
-			return node{}, err
-		}
-	}
-	n.end = int(r.tokens.InputOffset())
-	return n, nil
+	n.end = r.offset
+	return n, err
+}
+
+// hasMember moves on to the next member, or else to the closing bracket.
+func (r *jsonReader) hasMember() bool {
+	r.skipSeparators()
+	return r.data[r.offset] != '}' && r.data[r.offset] != ']'
 }
 
 // children reads the members of an object or a list, and its closing bracket.
 func (r *jsonReader) children(isObject bool, depth int) ([]node, error) {
 	var children []node
 	lines := map[string]int{} // of each key
-	for r.tokens.More() {
+	for r.hasMember() {
 		key := strconv.Itoa(len(children))
 		if isObject {
-			token, err := r.token()
-			if err != nil {
-				return nil, err
-			}
-			key, _ = token.(string)
+			key = strict.Text(r.scalar())
 			if first, seen := lines[key]; seen {
 				return nil, duplicateKey(r.name, key, r.line, first)
 			}
@@ -212,6 +216,6 @@ func (r *jsonReader) children(isObject bool, depth int) ([]node, error) {
 		}
 		children = append(children, child)
 	}
-	_, err := r.token()
-	return children, err
+	r.offset++
+	return children, nil
 }

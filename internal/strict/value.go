@@ -119,6 +119,9 @@ func closingQuote(data []byte, open int) int {
 	}
 }
 
+// FirstValue returns the key or value with which the rest of a valid object or list begins.
+func FirstValue(rest []byte) []byte { return rest[:valueLength(rest)] }
+
 // Keys returns the keys of the object that [Decode] has read from data. Null has none.
 func Keys(data []byte) []string {
 	var keys []string

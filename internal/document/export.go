@@ -130,7 +130,7 @@ func hasMembers(raw []byte) bool {
 
 // scalar writes a string: as a block if it has several lines and a block keeps it exactly.
 func scalar(text, indent string) string {
-	if strings.Contains(text, "\n") && readsAs(block(text, ""), text) {
+	if strings.Contains(text, "\n") && (isSimple(text) || readsAs(block(text, ""), text)) {
 		return block(text, indent)
 	}
 	return oneLine(text)
@@ -159,24 +159,37 @@ func block(text, indent string) string {
 
 // oneLine writes a string on one line, in quotes only if it needs them.
 func oneLine(text string) string {
-	if isPlain(text) {
+	switch {
+	case isPlain(text):
 		return text
+	case isSimpleLine(text) && hasSyntax(text):
+		return "'" + strings.ReplaceAll(text, "'", "''") + "'"
 	}
 	return marshalLine(text)
+}
+
+// isSimple reports whether text starts with a letter, and has only printable ASCII and line ends.
+// How to write such a string is known, at a hundredth of the cost of asking the library.
+func isSimple(text string) bool {
+	isOther := func(r rune) bool { return r > '~' || r < ' ' && r != '\n' }
+	return text != "" && !strings.ContainsFunc(text, isOther) && unicode.IsLetter(rune(text[0]))
+}
+
+func isSimpleLine(text string) bool { return isSimple(text) && !strings.Contains(text, "\n") }
+
+// hasSyntax reports whether YAML would take a part of a simple line for its own, or drop it.
+func hasSyntax(line string) bool {
+	last := line[len(line)-1]
+	return last == ' ' || last == ':' || strings.Contains(line, ": ") || strings.Contains(line, " #")
 }
 
 // keywords are what some version of YAML takes for a boolean or for null.
 var keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
-// isPlain knows most of the strings that need no quotes, at a hundredth of the cost of [marshalLine].
+// isPlain knows most of the strings that need no quotes.
 func isPlain(text string) bool {
-	if text == "" || strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return false
-	}
-	last := text[len(text)-1]
-	hasSyntax := last == ' ' || last == ':' || strings.Contains(text, ": ") || strings.Contains(text, " #")
 	isKeyword := len(text) <= len("false") && slices.ContainsFunc(keywords, func(word string) bool { return strings.EqualFold(word, text) })
-	return unicode.IsLetter(rune(text[0])) && !hasSyntax && !isKeyword
+	return isSimpleLine(text) && !hasSyntax(text) && !isKeyword
 }
 
 // marshalLine is [oneLine] for any string. It asks the library, and reads the result back.

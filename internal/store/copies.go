@@ -188,7 +188,7 @@ func (tx Tx) ChangeCopies(ctx context.Context, w QueuedWake, changes CopyChanges
 		}
 		batch.Queue(retryCopySQL, append(envelopeArgs([]lifecycle.Envelope{duplicate}), c.Since, c.Failures, c.Error, c.Alerted, w.CreatedAt)...)
 	}
-	if err := tx.db.SendBatch(ctx, &batch).Close(); err != nil {
+	if err := tx.send(ctx, &batch); err != nil {
 		return wrap("change a wake's copies", err)
 	}
 	if err := tx.QueueWakes(ctx, fresh...); err != nil {
@@ -226,7 +226,7 @@ func (tx Tx) SaveStanding(ctx context.Context, w QueuedWake, s Standing) (over [
 		batch.Queue(endCopiesSQL, w.SessionID, w.ID, w.Via+viaMark)
 	}
 	batch.Queue(outagesSQL, outagesArgs(w)...).Query(collectInto(&over, scanOutage))
-	return over, wrap("record a combined target's wake", tx.db.SendBatch(ctx, &batch).Close())
+	return over, wrap("record a combined target's wake", tx.send(ctx, &batch))
 }
 
 // endCopiesSQL withdraws the copies of a wake, and their own copies. One that a member has is marked as read,

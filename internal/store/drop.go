@@ -44,7 +44,7 @@ func (tx Tx) Drop(ctx context.Context, wakes []ListedWake, agent string) ([]Queu
 	var batch pgx.Batch
 	batch.Queue(dropHeldSQL+` RETURNING `+queuedColumns, held, agent).Query(collectInto(&wereHeld, scanQueued))
 	batch.Queue(dropQueuedSQL+` RETURNING `+queuedColumns, queued, agent).Query(collectInto(&wereQueued, scanQueued))
-	err := tx.db.SendBatch(ctx, &batch).Close()
+	err := tx.send(ctx, &batch)
 	if err == nil {
 		_, err = tx.db.Exec(ctx, dropCopiesSQL, queuedSeqs(wereQueued))
 	}

@@ -49,7 +49,7 @@ const claimLaneSQL = `WITH chosen AS (SELECT $5::text AS session_id)` + leaseCho
 
 // ClaimLane leases one lane, whether or not it has a wake due. It gives none if the lane is taken.
 func (s *Store) ClaimLane(ctx context.Context, target, session string, lease time.Duration) ([]Lane, error) {
-	lanes, _, err := s.leaseLanes(ctx, s.queries, claimLaneSQL, target, lease, session)
+	lanes, _, err := s.leaseLanes(ctx, s.send, claimLaneSQL, target, lease, session)
 	return lanes, err
 }
 

@@ -86,7 +86,7 @@ func (s *Store) LanesToReview(ctx context.Context) (lanes []Lane, untilNext time
 		return l, err
 	}))
 	batch.Queue(untilReviewSQL).QueryRow(func(row pgx.Row) error { return row.Scan(&seconds) })
-	err = s.db.SendBatch(ctx, &batch).Close()
+	err = s.send(ctx, &batch)
 	return lanes, untilOrNever(seconds), wrap("look for held wakes", err)
 }
 
@@ -166,7 +166,7 @@ func (tx Tx) BeginReview(ctx context.Context, l Lane, limit int) (r Review, err 
 	batch.Queue(activeSilencesSQL).Query(collectInto((*[]lifecycle.Silence)(&r.Silences), scanSilence))
 	batch.Queue(groupSQL, l.SessionID, l.Target).Query(scanIfAny((*string)(&r.Group.Reason), (*nullTime)(&r.Group.Until)))
 	batch.Queue(budgetUseSQL, l.SessionID, l.Target).Query(scanIfAny(&r.Budget.SentAt, (*nullTime)(&r.Budget.QuietUntil)))
-	if err := tx.db.SendBatch(ctx, &batch).Close(); err != nil {
+	if err := tx.send(ctx, &batch); err != nil {
 		return r, wrap("read the held wakes", err)
 	}
 	r.Schedules, err = tx.heldSchedules(ctx, l.Target, column(r.Wakes, func(w *HeldWake) int64 { return w.ScheduleKey }))

@@ -44,10 +44,7 @@ func TestStatementsOnHeldWakesCostTheSameWhateverTheStatistics(t *testing.T) {
 			})
 		})
 		a.within(100, "Blockers", func() error { return errorOf(a.Blockers(ctx, 5000, 6000)) })
-		a.within(100, "AfterRead", func() error {
-			_, _, err := a.AfterRead(ctx, QueuedWake{Envelope: lifecycle.Envelope{ScheduleKey: 5000}, Seq: 5002})
-			return err
-		})
+		holdsAfterReadCost(a)
 		a.exec(`INSERT INTO scheduler.silences SELECT $1 || i, i, '{}', '', '', now(), now() + interval '1h' FROM generate_series(1, 500) i`, a.t.Name())
 		a.within(150, "QueueWakes, among the silences of other schedules", func() error {
 			wake := schedule.Wake{ID: "new-" + a.t.Name(), SessionID: "session-300"}
@@ -67,4 +64,20 @@ func TestStatementsOnHeldWakesCostTheSameWhateverTheStatistics(t *testing.T) {
 			return err
 		})
 	})
+}
+
+func holdsAfterReadCost(a *aged) {
+	a.within(100, "AfterRead", func() error {
+		_, _, err := a.AfterRead(a.t.Context(), QueuedWake{Envelope: lifecycle.Envelope{ScheduleKey: 5000}, Seq: 5002})
+		return err
+	})
+}
+
+func TestAPlanThatWasKeptFromFewHeldWakesServesMany(t *testing.T) {
+	t.Parallel()
+	prepare := func(a *aged) {
+		_, _, err := a.AfterRead(a.t.Context())
+		ok(a.t, err)
+	}
+	onKeptPlans(t, stored, fillHeld, prepare, holdsAfterReadCost)
 }

@@ -46,7 +46,7 @@ func (tx Tx) Hurry(ctx context.Context, wakes []ListedWake, agent string, urgenc
 	var batch pgx.Batch
 	batch.Queue(hurrySQL, held, queued, agent, urgency).Query(scanIfAny(&n))
 	batch.Queue(carriersSQL, queued).Query(scanIfAny(&heldCopies, &queuedCopies))
-	err = tx.db.SendBatch(ctx, &batch).Close()
+	err = tx.send(ctx, &batch)
 	if err == nil && len(heldCopies) > 0 {
 		_, err = tx.db.Exec(ctx, hurrySQL, heldCopies, queuedCopies, agent, urgency)
 	}

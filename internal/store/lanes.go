@@ -40,14 +40,20 @@ FROM earliest e`
 
 // TargetsWithWork lists the targets that have wakes to deliver.
 func (s *Store) TargetsWithWork(ctx context.Context) ([]TargetWork, error) {
-	rows, _ := s.db.Query(ctx, targetsSQL)
-	targets, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (t TargetWork, err error) {
-		var seconds *float64
-		err = row.Scan(&t.Target, &t.Due, &seconds, &t.Throttled, &t.Slowed)
-		t.UntilNext = untilOrNever(seconds)
-		return t, err
-	})
-	return targets, wrap("look for deliveries", err)
+	var targets []TargetWork
+	var batch pgx.Batch
+	batch.Queue(targetsSQL).Query(collectInto(&targets, scanTargetWork))
+	if err := s.sendPrepared(ctx, &batch); err != nil {
+		return nil, wrap("look for deliveries", err)
+	}
+	return targets, nil
+}
+
+func scanTargetWork(row pgx.CollectableRow) (t TargetWork, err error) {
+	var seconds *float64
+	err = row.Scan(&t.Target, &t.Due, &seconds, &t.Throttled, &t.Slowed)
+	t.UntilNext = untilOrNever(seconds)
+	return t, err
 }
 
 const (
@@ -90,7 +96,7 @@ WITH RECURSIVE due (session_id, found) AS (
 // ClaimLanes leases up to limit of a target's lanes that have a wake due. It takes the sessions in
 // order, from the one that follows after. It returns where to go on, or "" if it came to the end.
 func (s *Store) ClaimLanes(ctx context.Context, target, after string, limit int, lease time.Duration) (lanes []Lane, next string, err error) {
-	lanes, chosen, err := s.leaseLanes(ctx, s.queries, claimLanesSQL, target, lease, after, limit)
+	lanes, chosen, err := s.leaseLanes(ctx, s.sendPrepared, claimLanesSQL, target, lease, after, limit)
 	if len(chosen) == limit {
 		next = chosen[limit-1]
 	}
@@ -107,21 +113,23 @@ WITH chosen AS (
 
 // ClaimFreshLane leases at most one lane of a target: of the wakes that came due last, that of the one that has failed least.
 func (s *Store) ClaimFreshLane(ctx context.Context, target string, lease time.Duration) ([]Lane, error) {
-	lanes, _, err := s.leaseLanes(ctx, s.queries, claimFreshLaneSQL, target, lease)
+	lanes, _, err := s.leaseLanes(ctx, s.send, claimFreshLaneSQL, target, lease)
 	return lanes, err
 }
 
 // leaseLanes runs a statement that ends in leaseChosen.
-func (s *Store) leaseLanes(ctx context.Context, q queries, sql, target string, lease time.Duration, more ...any) (lanes []Lane, chosen []string, err error) {
+func (s *Store) leaseLanes(ctx context.Context, send sendFunc, sql, target string, lease time.Duration, more ...any) (lanes []Lane, chosen []string, err error) {
 	type choice struct {
 		SessionID string
 		Leased    bool
 	}
 	token := s.leases.next()
 	steady := s.prober.clock.at(time.Now())
-	rows, _ := q.db.Query(ctx, sql, append([]any{target, token, lease, steady}, more...)...)
-	choices, err := pgx.CollectRows(rows, pgx.RowToStructByPos[choice])
-	if err != nil {
+	var choices []choice
+	var batch pgx.Batch
+	args := append([]any{target, token, lease, steady}, more...)
+	batch.Queue(sql, args...).Query(collectInto(&choices, pgx.RowToStructByPos[choice]))
+	if err := send(ctx, &batch); err != nil {
 		return nil, nil, wrap("claim deliveries", err)
 	}
 	for _, c := range choices {
@@ -164,12 +172,12 @@ WHERE session_id = ANY ($1) AND ((session_id, target, lease) IN (SELECT * FROM u
 
 // sendReleases waits for the disk, or a crash would bring the leases back and hold up their sessions until they ran out.
 func (s *Store) sendReleases(ctx context.Context, lanes []Lane) error {
-	return s.tryPromptly(ctx, func(batch *pgx.Batch) {
+	return s.sendPrepared(ctx, promptBatch(func(batch *pgx.Batch) {
 		batch.Queue(releaseLanesSQL,
 			column(lanes, func(l *Lane) string { return l.SessionID }),
 			column(lanes, func(l *Lane) string { return l.Target }),
 			column(lanes, func(l *Lane) int64 { return l.Lease }))
-	})
+	}))
 }
 
 const anyLaneLeasedSQL = `SELECT coalesce((SELECT true FROM scheduler.lanes ORDER BY session_id LIMIT 1), false)`

@@ -47,10 +47,10 @@ func (s *Store) MarkRead(ctx context.Context, wakes ...QueuedWake) (Freed, error
 func (s *Store) sendReadMarks(ctx context.Context, marks []*readMark) error {
 	wakes := column(marks, func(r **readMark) QueuedWake { return (*r).wake })
 	var over []Outage
-	err := s.tryPromptly(ctx, func(batch *pgx.Batch) {
+	err := s.sendPrepared(ctx, promptBatch(func(batch *pgx.Batch) {
 		batch.Queue(markReadSQL, markReadArgs(wakes...)...)
 		batch.Queue(outagesSQL, outagesArgs(wakes...)...).Query(collectInto(&over, scanOutage))
-	})
+	}))
 	if err != nil {
 		return err
 	}

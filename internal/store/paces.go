@@ -89,7 +89,7 @@ WITH chosen AS (
 // ClaimOldestLane leases, for one attempt, the lane of the wake that has been due longest. If that
 // lane is taken it leases none or, given overtake, the next that is free. The target's pace must be locked.
 func (s *Store) ClaimOldestLane(ctx context.Context, tx Tx, target string, overtake bool, lease time.Duration) ([]Lane, error) {
-	lanes, _, err := s.leaseLanes(ctx, tx.queries, claimOldestLaneSQL, target, lease, overtake)
+	lanes, _, err := s.leaseLanes(ctx, tx.send, claimOldestLaneSQL, target, lease, overtake)
 	for i := range lanes {
 		lanes[i].Paced = true
 	}

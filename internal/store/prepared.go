@@ -12,8 +12,16 @@ const keepPlanSQL = plannerSQL + `, set_config('plan_cache_mode', 'force_generic
 // ownSessionData names, in a connection's custom data, the answer of [hasOwnSession].
 const ownSessionData = "own session"
 
-// sendPrepared runs a batch of the statements that every check needs. Planning one of them costs as
-// much as running it for dozens of rows, so a connection prepares them and keeps their plans.
+// sendFunc runs a batch in one round trip, and returns when its results have been read.
+type sendFunc func(context.Context, *pgx.Batch) error
+
+// send has the statements planned afresh.
+func (q queries) send(ctx context.Context, batch *pgx.Batch) error {
+	return q.db.SendBatch(ctx, batch).Close()
+}
+
+// sendPrepared runs a batch of the statements that every check or delivery needs. Planning one of them
+// costs as much as running it for dozens of rows, so a connection prepares them and keeps their plans.
 // A kept plan may have been made while its tables were empty, and a test holds that it is as good.
 //
 // Behind a pooler a name would be lost or shared, so there they are planned each time, as all others are.

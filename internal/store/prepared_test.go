@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"testing"
 	"time"
 
@@ -9,8 +10,8 @@ import (
 	"github.com/scheduler/scheduler/internal/pgtest"
 )
 
-func TestPlansThatWereKeptFromSmallTablesServeFullOnes(t *testing.T) {
-	t.Parallel()
+// onKeptPlans has prepare make its plans while the tables are small. It then fills them, and runs test on the same connection.
+func onKeptPlans(t *testing.T, n int, fill string, prepare, test func(*aged)) {
 	if testing.Short() {
 		t.Skip("fills several databases")
 	}
@@ -21,16 +22,35 @@ func TestPlansThatWereKeptFromSmallTablesServeFullOnes(t *testing.T) {
 		}
 		t.Run(name, func(t *testing.T) {
 			plain := newUnanalysed(t)
-			age(t, plain, steps[:last], stored, fillSchedules)
+			age(t, plain, steps[:last], n, fill)
 			a := openAged(t, plain, "generic")
-			claim(t, a.Store, time.Minute)
-			_, _, err := a.Finish(t.Context(), nil)
-			ok(t, err)
+			prepare(a)
 
-			age(t, plain, steps[last:], stored, fillSchedules)
-			holdFiring(a)
+			age(t, plain, steps[last:], n, fill)
+			test(a)
 		})
 	}
+}
+
+func TestPlansThatWereKeptFromSmallTablesServeFullOnes(t *testing.T) {
+	t.Parallel()
+	prepare := func(a *aged) {
+		claim(a.t, a.Store, time.Minute)
+		_, _, err := a.Finish(a.t.Context(), nil)
+		ok(a.t, err)
+	}
+	onKeptPlans(t, stored, fillSchedules, prepare, func(a *aged) { holdFiring(a) })
+}
+
+func TestPlansThatWereKeptFromFewWakesServeABacklog(t *testing.T) {
+	t.Parallel()
+	prepare := func(a *aged) {
+		ctx := a.t.Context()
+		_, targetsErr := a.TargetsWithWork(ctx)
+		_, _, claimErr := a.ClaimLanes(ctx, "none", "", 1, time.Hour)
+		ok(a.t, errors.Join(targetsErr, claimErr, a.sendTakes(ctx, nil), a.sendReadMarks(ctx, nil), a.sendReleases(ctx, nil)))
+	}
+	onKeptPlans(t, 4000, fillWakes, prepare, func(a *aged) { holdsAttemptCosts(a, holdsClaimCosts(a)) })
 }
 
 // openWithOneConnection returns a store whose statements all go to the same session, until that ends.

@@ -36,15 +36,15 @@ func (s *Store) Promptly(ctx context.Context, do func(Tx) error) error {
 
 // sendPromptly is like [Store.Promptly], for statements that go in one round trip.
 func (s *Store) sendPromptly(ctx context.Context, queue func(*pgx.Batch)) error {
-	return whileLocked(ctx, func() error { return s.tryPromptly(ctx, queue) })
+	return whileLocked(ctx, func() error { return s.send(ctx, promptBatch(queue)) })
 }
 
-// tryPromptly is one try of [Store.sendPromptly].
-func (s *Store) tryPromptly(ctx context.Context, queue func(*pgx.Batch)) error {
+// promptBatch returns statements that give up at a lock.
+func promptBatch(queue func(*pgx.Batch)) *pgx.Batch {
 	var batch pgx.Batch
 	batch.Queue(promptlySQL)
 	queue(&batch)
-	return s.db.SendBatch(ctx, &batch).Close()
+	return &batch
 }
 
 // whileLocked tries until it meets no lock. It gives up a little before ctx's deadline, so

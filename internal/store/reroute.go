@@ -94,6 +94,6 @@ func (tx Tx) lockOwned(ctx context.Context, keys []int64) (owners, relayed []int
 	}
 	batch.Queue(ownersSQL, keys).Query(collectInto(&owners, pgx.RowTo[int64]))
 	batch.Queue(relayedSchedulesSQL, keys).Query(collectInto(&relayed, pgx.RowTo[int64]))
-	err = tx.db.SendBatch(ctx, &batch).Close()
+	err = tx.send(ctx, &batch)
 	return owners, relayed, err
 }

@@ -41,7 +41,7 @@ func (q queries) Silences(ctx context.Context) (active lifecycle.Silences, now t
 	var batch pgx.Batch
 	batch.Queue(activeSilencesSQL).Query(collectInto((*[]lifecycle.Silence)(&active), scanSilence))
 	batch.Queue(`SELECT now()`).Query(scanIfAny((*nullTime)(&now)))
-	err = q.db.SendBatch(ctx, &batch).Close()
+	err = q.send(ctx, &batch)
 	return active, now, wrap("read the silences", err)
 }
 

@@ -73,7 +73,7 @@ func (s *Store) sendTakes(ctx context.Context, takes []*take) error {
 	for _, t := range takes {
 		t.wakes = nil
 	}
-	return s.tryPromptly(ctx, func(batch *pgx.Batch) {
+	return s.sendPrepared(ctx, promptBatch(func(batch *pgx.Batch) {
 		batch.Queue(noFlushSQL)
 		batch.Queue(takeWakesSQL,
 			column(takes, func(t **take) string { return (*t).SessionID }),
@@ -84,7 +84,7 @@ func (s *Store) sendTakes(ctx context.Context, takes []*take) error {
 			column(takes, func(t **take) int { return (*t).limit }),
 			SmallWake, takenBytes,
 		).Query(func(rows pgx.Rows) error { return scanTaken(rows, takes) })
-	})
+	}))
 }
 
 // scanTaken gives each row to the call that asked for it.

@@ -231,8 +231,11 @@ SELECT EXISTS (TABLE slots), EXISTS (TABLE wakes)`
 
 // AfterRead makes due what waited for wakes to be read, and reports whether there were any last slots and any
 // held wakes. It passes over those that are locked, which look again by themselves.
-func (q queries) AfterRead(ctx context.Context, wakes ...QueuedWake) (slots, held bool, err error) {
+func (s *Store) AfterRead(ctx context.Context, wakes ...QueuedWake) (slots, held bool, err error) {
 	keys := column(wakes, func(w *QueuedWake) int64 { return w.ScheduleKey })
-	err = q.db.QueryRow(ctx, afterReadSQL, keys, []Reason{ForUnread}, queuedSeqs(wakes)).Scan(&slots, &held)
+	var batch pgx.Batch
+	query := batch.Queue(afterReadSQL, keys, []Reason{ForUnread}, queuedSeqs(wakes))
+	query.QueryRow(func(row pgx.Row) error { return row.Scan(&slots, &held) })
+	err = s.sendPrepared(ctx, &batch)
 	return slots, held, wrap("release what waited for a wake", err)
 }

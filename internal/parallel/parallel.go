@@ -3,6 +3,7 @@
 package parallel
 
 import (
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"sync"
@@ -41,7 +42,7 @@ func Each(n int, do func(i int) error) error {
 
 	first := failure{step: n}
 	for _, f := range failures {
-		if p, ok := f.err.(panicked); ok {
+		if p, ok := errors.AsType[panicked](f.err); ok {
 			panic(p)
 		}
 		if f.err != nil && f.step < first.step {

@@ -43,17 +43,21 @@ const bulkEntry = `- name: check-%d
   prompt: Something has changed. Take a look.
 `
 
+// resetPeak is what a process's clear_refs takes to forget its peak of resident memory.
+const resetPeak = "5"
+
 // timeCommand reports what a command costs, and returns what it printed.
 func (s *server) timeCommand(what string, args ...string) (printed []byte) {
 	cmd := s.command(args...)
 	cmd.Stderr = os.Stderr
 	_, serverBefore := s.usage()
-	var took time.Duration
-	serverPeak := s.peakMegabytes(func() {
-		began := time.Now()
-		printed = must(cmd.Output())
-		took = time.Since(began)
-	})
+	// The kernel keeps the peak, since sampling it would take a tenth of the processor from what is being timed.
+	process := fmt.Sprint("/proc/", s.pid)
+	check(os.WriteFile(process+"/clear_refs", []byte(resetPeak), 0o600))
+	began := time.Now()
+	printed = must(cmd.Output())
+	took := time.Since(began)
+	serverPeak := megabytesIn(process+"/status", "VmHWM")
 	_, serverAfter := s.usage()
 	ended := cmd.ProcessState
 	commandPeak := ended.SysUsage().(*syscall.Rusage).Maxrss / 1024

@@ -150,5 +150,7 @@ func idle(l *lab) {
 	_, before := s.usage()
 	l.sleep(span)
 	megabytes, after := s.usage()
-	report("idle with 1,000 schedules and a worker", "%.0f MB, %.2f%% of a core", megabytes, 100*(after-before).Seconds()/span.Seconds())
+	ofFiles, _ := usageOfKind(s.pid, "Pss_File")
+	report("idle with 1,000 schedules and a worker", "%.0f MB, of which %.0f are mapped pages of the binary; %.2f%% of a core",
+		megabytes, ofFiles, 100*(after-before).Seconds()/span.Seconds())
 }

@@ -195,11 +195,10 @@ func (s *server) costedBurst(session string, n int) (float64, cost) {
 	}
 }
 
-// proportionalMegabytes is a process's resident memory, with a page that several
-// share, as of the one binary, split among them.
-func proportionalMegabytes(process string) float64 {
-	rollup, _ := os.ReadFile(process + "/smaps_rollup") // it may have ended
-	_, rest, _ := strings.Cut(string(rollup), "\nPss:")
+// megabytesIn reads a field of a process's file in /proc. It gives 0 if the process has ended.
+func megabytesIn(file, field string) float64 {
+	text, _ := os.ReadFile(file)
+	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
 	var kilobytes float64
 	_, _ = fmt.Sscan(rest, &kilobytes)
 	return kilobytes / 1024
@@ -208,8 +207,12 @@ func proportionalMegabytes(process string) float64 {
 // usage sums the memory and the processor time of the server and its workers.
 func (s *server) usage() (megabytes float64, cpu time.Duration) { return usageOf(s.pid) }
 
-// usageOf sums the memory and the processor time of a process and its children.
-func usageOf(pid int) (megabytes float64, cpu time.Duration) {
+// usageOf sums the memory and the processor time of a process and its children. The memory is what
+// is resident, with a page that several share, as of the one binary, split among them.
+func usageOf(pid int) (megabytes float64, cpu time.Duration) { return usageOfKind(pid, "Pss") }
+
+// usageOfKind is usageOf for the memory in a field of smaps_rollup.
+func usageOfKind(pid int, field string) (megabytes float64, cpu time.Duration) {
 	for _, path := range must(filepath.Glob("/proc/[0-9]*/stat")) {
 		stat, err := os.ReadFile(path)
 		if err != nil {
@@ -218,7 +221,7 @@ func usageOf(pid int) (megabytes float64, cpu time.Duration) {
 		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 		number := func(field int) int { return must(strconv.Atoi(fields[field-3])) } // as proc(5) counts them
 		if path == fmt.Sprintf("/proc/%d/stat", pid) || number(4) == pid {
-			megabytes += proportionalMegabytes(filepath.Dir(path))
+			megabytes += megabytesIn(filepath.Dir(path)+"/smaps_rollup", field)
 			cpu += time.Duration(number(14)+number(15)+number(16)+number(17)) * 10 * time.Millisecond
 		}
 	}

@@ -33,7 +33,8 @@ func (c *Condition) validateAs(parent string) error {
 }
 
 func (c *Condition) validate() error {
-	if err := cmp.Or(c.validateType(), c.validateFieldsOfKind(), c.validateAllow()); err != nil {
+	settings := c.settings()
+	if err := cmp.Or(c.validateType(), c.validateFieldsOfKind(settings), c.validateAllow()); err != nil {
 		return err
 	}
 	switch c.kind() {
@@ -42,7 +43,7 @@ func (c *Condition) validate() error {
 	case recipeKind:
 		return cmp.Or(validateRecipeName(c.Recipe), validateArgs(c.Args), c.validateScriptHealth())
 	}
-	return cmp.Or(c.validateSubject(), c.validateTest(), c.validateValues())
+	return cmp.Or(c.validateSubject(), c.validateTest(settings), c.validateValues(settings))
 }
 
 // validateType checks that a type, if one is written, is the one that the fields imply.
@@ -71,9 +72,9 @@ func quotedKindNames() string {
 }
 
 // validateFieldsOfKind refuses a field that the condition's kind does not take.
-func (c *Condition) validateFieldsOfKind() error {
+func (c *Condition) validateFieldsOfKind(settings []setting) error {
 	kind := c.kind()
-	for _, s := range c.settings() {
+	for _, s := range settings {
 		if slices.Contains(kind.fields, s.conditionField) {
 			continue
 		}
@@ -128,8 +129,7 @@ func (c *Condition) validateSubject() error {
 }
 
 // validateTest checks that a watch has one test, and only fields that have a meaning under it.
-func (c *Condition) validateTest() error {
-	settings := c.settings()
+func (c *Condition) validateTest(settings []setting) error {
 	var chosenBy *conditionField
 	for _, s := range settings {
 		if !c.choosesTestBy(s.conditionField) {
@@ -154,8 +154,8 @@ func (c *Condition) validateTest() error {
 }
 
 // validateValues checks the size and encoding of every value, and then runs each row's own check.
-func (c *Condition) validateValues() error {
-	for _, s := range c.settings() {
+func (c *Condition) validateValues(settings []setting) error {
+	for _, s := range settings {
 		if err := validateText(s.name, s.value, maxSetting); err != nil {
 			return err
 		}

@@ -70,7 +70,7 @@ func (a *app) apply(ctx context.Context, paths []string, f applyFlags) error {
 		return err
 	}
 	// From here on most that is allocated is kept, so the default would only double the command's memory.
-	defer debug.SetGCPercent(debug.SetGCPercent(25))
+	defer debug.SetGCPercent(debug.SetGCPercent(50))
 	batch := files.Batch()
 	batch.Source = cmp.Or(f.source, batch.Source)
 	batch.Prune = f.prune

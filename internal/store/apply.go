@@ -11,11 +11,13 @@ import (
 	"github.com/scheduler/scheduler/schedule"
 )
 
+// As in [finishSQL], unnest is in a select list, where it streams.
 const insertAllSQL = `
 INSERT INTO scheduler.schedules (id, session_id, name, agent, status, source, definition, created_at, search)
 SELECT id, session_id, name, agent, status, nullif(source, ''), definition, created_at, search
-FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::timestamptz[], $9::text[])
-  AS given (id, session_id, name, agent, status, source, definition, created_at, search)
+FROM (SELECT unnest($1::text[]), unnest($2::text[]), unnest($3::text[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[]),
+  unnest($7::text[]), unnest($8::timestamptz[]), unnest($9::text[])
+) given (id, session_id, name, agent, status, source, definition, created_at, search)
 RETURNING id, key`
 
 const enqueueAllSQL = `
@@ -23,7 +25,7 @@ WITH labelled AS (
   INSERT INTO scheduler.labels SELECT * FROM unnest($7::bigint[], $8::text[])
 )
 INSERT INTO scheduler.queue (key, active, due_at, state, health, health_status)
-SELECT * FROM unnest($1::bigint[], $2::boolean[], $3::timestamptz[], $4::text[], $5::text[], $6::text[])`
+SELECT unnest($1::bigint[]), unnest($2::boolean[]), unnest($3::timestamptz[]), unnest($4::text[]), unnest($5::text[]), unnest($6::text[])`
 
 // Insertion is new schedules that are ready for [Tx.InsertAll].
 type Insertion struct {

@@ -21,11 +21,11 @@ const maxChangesInFull = 10
 // set, it sums up a long list.
 func Applied(applied []apitype.Applied, dryRun, verbose bool) (string, error) {
 	counts := map[string]int{}
-	changed := make([]apitype.Applied, 0, len(applied))
-	for _, one := range applied {
+	var changed []*apitype.Applied // a large apply has too many to copy
+	for i, one := range applied {
 		counts[one.Change]++
 		if one.Change != apitype.Unchanged {
-			changed = append(changed, one)
+			changed = append(changed, &applied[i])
 		}
 	}
 	list := eachChange
@@ -33,7 +33,7 @@ func Applied(applied []apitype.Applied, dryRun, verbose bool) (string, error) {
 		list = changeSummary
 	}
 	text, err := list(changed, dryRun)
-	text += appliedTriggers(changed)
+	text += appliedTriggers(applied)
 	if dryRun {
 		text += "Dry run, nothing was changed. It would be "
 	}
@@ -42,14 +42,14 @@ func Applied(applied []apitype.Applied, dryRun, verbose bool) (string, error) {
 	return text, err
 }
 
-func eachChange(changed []apitype.Applied, dryRun bool) (string, error) {
+func eachChange(changed []*apitype.Applied, dryRun bool) (string, error) {
 	var out strings.Builder
 	for _, one := range changed {
-		fmt.Fprintf(&out, "%s %s\n", one.Change, AppliedName(one))
+		fmt.Fprintf(&out, "%s %s\n", one.Change, AppliedName(*one))
 		if !dryRun {
 			continue
 		}
-		diff, err := specDiff(one)
+		diff, err := specDiff(*one)
 		if err != nil {
 			return "", err
 		}
@@ -62,11 +62,12 @@ func eachChange(changed []apitype.Applied, dryRun bool) (string, error) {
 
 // changeSummary gives like changes together. In a dry run, updates are alike if they
 // change the same fields, and the first of them shows its diff.
-func changeSummary(changed []apitype.Applied, dryRun bool) (string, error) {
+func changeSummary(changed []*apitype.Applied, dryRun bool) (string, error) {
 	var out strings.Builder
-	for _, group := range groupBy(changed, func(one apitype.Applied) string { return one.Change + strings.Join(changedFields(one), " ") }) {
-		first := group[0]
-		names := each(group, AppliedName)
+	kindOfChange := func(one *apitype.Applied) string { return one.Change + strings.Join(changedFields(*one), " ") }
+	for _, group := range groupBy(changed, kindOfChange) {
+		first := *group[0]
+		names := each(group, func(one *apitype.Applied) string { return AppliedName(*one) })
 		var d Details
 		if first.Change == apitype.Removed {
 			d.Add(first.Change, wrapped(names, maxLossesNamed)...)

@@ -2,9 +2,7 @@ package document
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -68,77 +66,6 @@ func (w *jsonWriter) documents(text string) ([]Document, error) {
 
 func isUnindentedList(y *yaml.Node) bool {
 	return y.Kind == yaml.SequenceNode && y.Style&yaml.FlowStyle == 0 && y.Column == 1
-}
-
-var (
-	// yamlError splits the library's error into its line and its message. It has neither as a value.
-	yamlError = lazyregexp.New(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-	// yamlMistakes are the usual causes of the library's errors, which name neither cause nor fix.
-	yamlMistakes = []struct {
-		line func() *regexp.Regexp
-		fix  string
-	}{
-		{lazyregexp.New(`^ *\t`), "indent with spaces, not tabs"},
-		{lazyregexp.New(`(^|[-:,{\[])\s*[` + curlyQuotes + `]`), straightenQuotes},
-		{lazyregexp.New("^(```|~~~)"), "remove the Markdown fence and the text around it"},
-		{lazyregexp.New(`(^\s*-|:) +[@\x60%]|(^\s*-|:) +\*(\W|$)|^\s*\*\W`), "put quotes around a value that starts with *, @, % or a backtick"},
-		{lazyregexp.New(`^[\s-]*\w+: +[^\s"'{\[#][^#]*:( |$)`), `put quotes around a value that holds ": ", or write it as a block after "|"`},
-	}
-)
-
-// explainYAML adds the file, the line and, if it can tell, the fix to an error of the library.
-func explainYAML(name, text string, err error) error {
-	parts := yamlError().FindStringSubmatch(err.Error())
-	reported, _ := strconv.Atoi(parts[1]) // The library gives no number for the first line.
-	message := parts[2]
-	if line := unquotedPlaceholder(text, reported); line > 0 {
-		return errorAt(name, line, "not valid YAML: %s; %s", message, quotePlaceholder)
-	}
-	number := 0
-	for line := range strings.SplitSeq(text, "\n") {
-		number++
-		// For a fault inside a value, the library may give the line before.
-		if number != reported && number != reported+1 {
-			continue
-		}
-		for _, mistake := range yamlMistakes {
-			if mistake.line().MatchString(line) {
-				return errorAt(name, number, "not valid YAML: %s; %s", message, mistake.fix)
-			}
-		}
-	}
-	if reported == 0 {
-		return fmt.Errorf("%s: not valid YAML: %s", name, message)
-	}
-	return errorAt(name, reported, "not valid YAML: %s", message)
-}
-
-const quotePlaceholder = `put quotes around a value that holds {{, as in name: "{{name}}-up"`
-
-// bracesAsSyntax matches a line on which YAML takes "{{" for its own: at the start of a value, or between brackets.
-var bracesAsSyntax = lazyregexp.New(`^[\s-]*(?:[\w.-]+: +)?(?:[{\[](?:[^"'#]|"[^"]*"|'[^']*')*)?\{\{`)
-
-// unquotedPlaceholder returns the line of the placeholder that makes text invalid, or 0 if none does.
-// The library reports the line on which the enclosing list or mapping starts.
-func unquotedPlaceholder(text string, reported int) int {
-	number := 0
-	for line := range strings.SplitSeq(text, "\n") {
-		number++
-		if number < reported || !bracesAsSyntax().MatchString(line) {
-			continue
-		}
-		decoder := yaml.NewDecoder(strings.NewReader(placeholder().ReplaceAllString(text, "x")))
-		var err error
-		for err == nil {
-			err = decoder.Decode(new(yaml.Node))
-		}
-		if errors.Is(err, io.EOF) {
-			return number
-		}
-		break
-	}
-	return 0
 }
 
 // jsonWriter turns YAML nodes into JSON. Decoding into Go values instead would

@@ -85,6 +85,7 @@ func (r *Record) RejectionNotice(rejection Rejection) Envelope {
 type Request struct {
 	ApprovalID string
 	AskedAt    time.Time
+	Spec       schedule.Spec // the schedule as it would be
 }
 
 // RemovalNotice tells a session that the operator has deleted the schedule instead of answering its request.

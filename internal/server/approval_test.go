@@ -176,6 +176,26 @@ func TestAnApplyThatWithdrawsAnEditTells(t *testing.T) {
 	contains(t, r.inbox("default", 1)[0].Text, "withdrew the edit")
 }
 
+func TestAnOperatorWhoMakesTheEditThatWaitsSendsNoNotice(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	wider := hourly("return false", "http.get")
+	waiting := func(name string) schedule.Schedule {
+		return r.propose(r.request(with(hourly("return false"), o{"name": name})).ID, wider)
+	}
+	r.must(r.Schedules.Edit(r.ctx, operator, waiting("edited").ID, asJSON(wider), approve))
+	waiting("applied")
+	same := r.spec(with(wider, o{"name": "applied", "agent": agent.Agent}))
+	_, err := r.Schedules.Apply(r.ctx, operator, apitype.Batch{Specs: []schedule.Spec{same}}, approve)
+	ok(t, err)
+	equal(t, "open approvals", len(r.open(0)), 0)
+
+	// Notices are queued in order, so any for those two would come before this one.
+	last := waiting("withdrawn")
+	r.withdraw(operator, last)
+	contains(t, r.inbox("default", 1)[0].Text, last.ID)
+}
+
 func (r *rig) withdraw(by apitype.Caller, s schedule.Schedule) {
 	r.t.Helper()
 	ok(r.t, r.Approvals.Withdraw(r.ctx, by, s.ApprovalID))

@@ -222,7 +222,7 @@ func (p *applyPlan) update(ctx context.Context, tx store.Tx, steps []*applyStep,
 		wasDone[i] = r.Status == schedule.Done
 		steps[i].wasHeartbeat = r.Health.Heartbeat.Exists()
 	}
-	if err := withdrawApprovals(ctx, tx, p.req.Caller, records, editNotices); err != nil {
+	if err := withdrawForEdits(ctx, tx, p.req.Caller, records, edits); err != nil {
 		return err
 	}
 	err = applyEdits(ctx, tx, records, edits)

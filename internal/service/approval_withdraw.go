@@ -9,22 +9,28 @@ import (
 	"github.com/scheduler/scheduler/schedule"
 )
 
-// withdrawalNotices gives what a session is told when its request is withdrawn.
-type withdrawalNotices func(*lifecycle.Record, lifecycle.Request) []lifecycle.Envelope
+// withdrawalNotices gives what a session is told when its request about the schedule at an index is withdrawn.
+type withdrawalNotices func(index int, request lifecycle.Request) []lifecycle.Envelope
 
-func removalNotices(r *lifecycle.Record, request lifecycle.Request) []lifecycle.Envelope {
-	return []lifecycle.Envelope{r.RemovalNotice(request)}
+// withdrawForRemoval is [withdrawApprovals] for schedules that are being deleted.
+func withdrawForRemoval(ctx context.Context, tx store.Tx, c apitype.Caller, records []*lifecycle.Record) error {
+	return withdrawApprovals(ctx, tx, c, records, func(i int, request lifecycle.Request) []lifecycle.Envelope {
+		return []lifecycle.Envelope{records[i].RemovalNotice(request)}
+	})
 }
 
-// editNotices has none for a pending schedule, which an edit either starts or leaves waiting.
-func editNotices(r *lifecycle.Record, request lifecycle.Request) []lifecycle.Envelope {
-	if r.Status == schedule.Pending {
-		return nil
-	}
-	return []lifecycle.Envelope{r.ReplacementNotice(request)}
+// withdrawForEdits is [withdrawApprovals] for schedules that each get an edit. A session is told nothing if the
+// edit is the one that it asked for, or if the schedule is pending, which an edit either starts or leaves waiting.
+func withdrawForEdits(ctx context.Context, tx store.Tx, c apitype.Caller, records []*lifecycle.Record, edits []lifecycle.Edit) error {
+	return withdrawApprovals(ctx, tx, c, records, func(i int, request lifecycle.Request) []lifecycle.Envelope {
+		if records[i].Status == schedule.Pending || lifecycle.Same(request.Spec, edits[i].Spec) {
+			return nil
+		}
+		return []lifecycle.Envelope{records[i].ReplacementNotice(request)}
+	})
 }
 
-// withdrawApprovals closes the open approvals of locked schedules that are being edited or deleted.
+// withdrawApprovals closes the open approvals of locked schedules.
 // If the operator does that, the sessions that wait are told. An agent knows what it has done.
 func withdrawApprovals(ctx context.Context, tx store.Tx, c apitype.Caller, records []*lifecycle.Record, noticesOf withdrawalNotices) error {
 	ids := make([]string, len(records))
@@ -37,14 +43,14 @@ func withdrawApprovals(ctx context.Context, tx store.Tx, c apitype.Caller, recor
 	}
 	var waiting []string
 	var notices []lifecycle.Envelope
-	for _, r := range records {
+	for i, r := range records {
 		request, waits := open[r.ID]
 		if !waits {
 			continue
 		}
 		waiting = append(waiting, r.ID)
 		if c.Operator {
-			notices = append(notices, noticesOf(r, request)...)
+			notices = append(notices, noticesOf(i, request)...)
 		}
 	}
 	if len(waiting) == 0 {

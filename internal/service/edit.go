@@ -145,7 +145,7 @@ func editWarnings(draft admission.Draft, edited schedule.Schedule) []string {
 // submitEdit puts an edit of the locked schedule r in force, or opens its approval.
 // Either way it withdraws any earlier approval, so that one approval covers one edit.
 func submitEdit(ctx context.Context, tx store.Tx, req admission.Request, r *lifecycle.Record, draft admission.Draft) error {
-	if err := withdrawApprovals(ctx, tx, req.Caller, []*lifecycle.Record{r}, editNotices); err != nil {
+	if err := withdrawForEdits(ctx, tx, req.Caller, []*lifecycle.Record{r}, []lifecycle.Edit{draft.Edit}); err != nil {
 		return err
 	}
 	if len(draft.Asks) > 0 {

@@ -27,7 +27,7 @@ func (s *Schedules) hintRemoved(r *lifecycle.Record) {
 
 // remove deletes locked schedules.
 func remove(ctx context.Context, tx store.Tx, c apitype.Caller, records ...*lifecycle.Record) error {
-	if err := withdrawApprovals(ctx, tx, c, records, removalNotices); err != nil {
+	if err := withdrawForRemoval(ctx, tx, c, records); err != nil {
 		return err
 	}
 	var keys []int64

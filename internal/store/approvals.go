@@ -128,16 +128,20 @@ func (tx Tx) SettleApproval(ctx context.Context, id, status, reply, message stri
 }
 
 const openRequestsSQL = `
-SELECT wanted.id, a.id, a.created_at FROM unnest($1::text[]) wanted (id), LATERAL (
-  SELECT id, created_at FROM scheduler.approvals WHERE schedule_id = wanted.id AND schedule_id <> '' AND status = 'open' LIMIT 1) a`
+SELECT wanted.id, a.id, a.created_at, a.question FROM unnest($1::text[]) wanted (id), LATERAL (
+  SELECT id, created_at, question FROM scheduler.approvals WHERE schedule_id = wanted.id AND schedule_id <> '' AND status = 'open' LIMIT 1) a`
 
 // OpenRequests returns the open approval of each locked schedule that has one, by the schedule's id.
 func (tx Tx) OpenRequests(ctx context.Context, scheduleIDs ...string) (map[string]lifecycle.Request, error) {
 	open := map[string]lifecycle.Request{}
 	var scheduleID string
 	var request lifecycle.Request
+	var stored []byte
 	rows, _ := tx.db.Query(ctx, openRequestsSQL, scheduleIDs)
-	_, err := pgx.ForEachRow(rows, []any{&scheduleID, &request.ApprovalID, &request.AskedAt}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&scheduleID, &request.ApprovalID, &request.AskedAt, &stored}, func() error {
+		var question Question
+		_ = json.Unmarshal(stored, &question) // one that cannot be read must still be withdrawn
+		request.Spec = question.Spec
 		open[scheduleID] = request
 		return nil
 	})

@@ -70,6 +70,8 @@ func TestAResponseIsForgottenOnceItIsTooOldToShare(t *testing.T) {
 		wantKept := func(want ...string) {
 			t.Helper()
 			synctest.Wait()
+			s.mu.Lock()
+			defer s.mu.Unlock()
 			if got := s.finished.entries.Keys(); !slices.Equal(got, want) {
 				t.Errorf("%q are kept, want %q", got, want)
 			}

@@ -57,14 +57,16 @@ func (r *Runner) queueHandBack(j *job) {
 type committer struct {
 	*Runner
 	queue      *queue
+	spare      *queue // if set, it gets the full batches that would have to wait here
 	progress   *health.Loop
 	outcomeLog outcomeLog
 	limit      rowLimit
 }
 
-func (r *Runner) newCommitter(q *queue) *committer {
+func (r *Runner) newCommitter(q, spare *queue) *committer {
 	return &committer{
-		Runner: r, queue: q, progress: r.Health.Watch(health.Committing, r.Log), outcomeLog: outcomeLog{log: r.Log}, limit: batchSize,
+		Runner: r, queue: q, spare: spare,
+		progress: r.Health.Watch(health.Committing, r.Log), outcomeLog: outcomeLog{log: r.Log}, limit: batchSize,
 	}
 }
 
@@ -78,6 +80,9 @@ func (c *committer) run(ctx context.Context) {
 		}
 		c.gather(ctx, lastCommit.Add(maxCommitPause))
 		batch, timeout := c.queue.take(int(c.limit))
+		if c.spare != nil {
+			c.queue.spillInto(c.spare)
+		}
 		query, cancel := context.WithTimeout(ctx, timeout)
 		unwritten, err := c.write(query, batch)
 		cancel()

@@ -121,6 +121,20 @@ func (q *queue) take(limit int) (batch []*job, timeout time.Duration) {
 	return all[:n], transferTimeout(bytes)
 }
 
+// spillInto moves a full batch to another queue, if there is one and that queue is empty. Only the taker calls it.
+func (q *queue) spillInto(other *queue) {
+	if q.length() >= batchSize && other.length() == 0 {
+		batch, _ := q.take(batchSize)
+		other.putBack(batch...)
+	}
+}
+
+func (q *queue) length() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.jobs)
+}
+
 // transferTimeout is how long a statement may take that reads or writes that many bytes.
 func transferTimeout(bytes int) time.Duration {
 	return loop.QueryTimeout + time.Duration(bytes/slowestLink)*time.Second

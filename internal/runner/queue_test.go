@@ -32,6 +32,26 @@ func TestCommitWaitsOnlyWhileItMayGainByIt(t *testing.T) {
 	}
 }
 
+func TestOnlyAFullBatchSpillsAndOnlyIntoAnEmptyQueue(t *testing.T) {
+	for _, c := range []struct{ here, there, wantHere, wantThere int }{
+		{batchSize - 1, 0, batchSize - 1, 0},
+		{2*batchSize + 1, 0, batchSize + 1, batchSize},
+		{batchSize, 1, batchSize, 1},
+	} {
+		here, there := newQueue(), newQueue()
+		for range c.here {
+			here.push(new(job), 1)
+		}
+		for range c.there {
+			there.push(new(job), 1)
+		}
+		here.spillInto(there)
+		if here.length() != c.wantHere || there.length() != c.wantThere {
+			t.Errorf("%+v: %d are here and %d there", c, here.length(), there.length())
+		}
+	}
+}
+
 func TestQueueGivesSmallJobsFirstInBatchesOfBoundedBytes(t *testing.T) {
 	t.Parallel()
 	const large, huge = batchBytes / 2, 4 * batchBytes

@@ -58,6 +58,7 @@ type Runner struct {
 	loads         *queue
 	loaderStopped chan struct{}
 	smallCommits  *queue
+	spareCommits  *queue // small ones, when they come faster than one connection writes them
 	largeCommits  *queue
 	tally         tally
 }
@@ -74,6 +75,7 @@ func New(o Options) *Runner {
 		loads:         newQueue(),
 		loaderStopped: make(chan struct{}),
 		smallCommits:  newQueue(),
+		spareCommits:  newQueue(),
 		largeCommits:  newQueue(),
 	}
 	o.Notifier.OnRevised(r.inFlight.cancelOlder)
@@ -90,8 +92,9 @@ func (r *Runner) Run(ctx context.Context) {
 
 	var helpers sync.WaitGroup
 	helpers.Go(func() { r.runLoader(work) })
-	helpers.Go(func() { r.newCommitter(r.smallCommits).run(writing) })
-	helpers.Go(func() { r.newCommitter(r.largeCommits).run(writing) })
+	helpers.Go(func() { r.newCommitter(r.smallCommits, r.spareCommits).run(writing) })
+	helpers.Go(func() { r.newCommitter(r.spareCommits, nil).run(writing) })
+	helpers.Go(func() { r.newCommitter(r.largeCommits, nil).run(writing) })
 	helpers.Go(func() { r.renewLeases(writing) })
 	helpers.Go(func() { r.cancelUnrenewed(writing) })
 	helpers.Go(func() { r.writeTally(writing) })

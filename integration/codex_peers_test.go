@@ -229,6 +229,29 @@ func TestCodexGetsEveryWakeOnce(t *testing.T) {
 	c.checkEachArrivedOnce()
 }
 
+// A resumed thread starts on its queue just as the scheduler hears that it is idle.
+// Either may be the quicker, so the test has several rounds.
+func TestCodexGetsAQueuedWakeOnceWhenItsThreadIsResumed(t *testing.T) {
+	t.Parallel()
+	if !hoststest.Isolated(t, "-binary", binary) {
+		return
+	}
+	c := newCodexStage(t, codexSiteConfig)
+	c.editConfig(unloadAtOnce, "")
+	thread := c.greet(c.Codex())
+	for round := range 8 {
+		id := fmt.Sprint("queued-", round)
+		thread.Kill()
+		c.awaitClosed(thread)
+		c.Run("codex", "queue", "--thread="+thread.id, "--message=[scheduler] Scheduled wake "+id+".\n"+id)
+		c.send(thread, id)
+		thread = c.resume(thread)
+		c.arrive(thread, id)
+	}
+	c.greet(thread.Screen) // so that the model has seen the whole history
+	c.checkEachArrivedOnce()
+}
+
 func TestCodexResumesAThreadThatClosesBeforeItGetsItsWake(t *testing.T) {
 	t.Parallel()
 	if !hoststest.Isolated(t, "-binary", binary) {

@@ -73,6 +73,7 @@ func (h *host) offer(ctx context.Context, d driver.Delivery) (read bool, err err
 	if t.ParentThreadID != "" {
 		return false, &driver.Error{Pause: true, Err: errors.New("the thread is a subagent's, which only its parent can talk to; wake " + t.ParentThreadID)}
 	}
+	t.followStatus()
 	// This cheap look is all that most wakes of a burst need, since they went in with another.
 	heard, err := t.heard(summaryView, d.QueuedAt)
 	switch {
@@ -81,7 +82,7 @@ func (h *host) offer(ctx context.Context, d driver.Delivery) (read bool, err err
 	case t.Status.ready():
 		return t.wake(ctx, d)
 	case t.Status.Type == notLoaded && h.mayBeOpen(id):
-		return t.wakeThroughQueue(ctx, d)
+		return h.wakeThroughQueue(ctx, t, d)
 	case t.Status.Type == notLoaded && h.resumes:
 		return t.handBack(ctx, d)
 	}
@@ -98,16 +99,22 @@ func (t *thread) handBack(ctx context.Context, d driver.Delivery) (read bool, er
 }
 
 // wake starts one turn on all that waits, if the thread stays idle.
+//
+// It looks at the thread before and after [settleTime]. One look is not enough: a message that
+// Codex has just taken from its queue is in neither the queue nor the history, and its thread is still idle.
 func (t *thread) wake(ctx context.Context, d driver.Delivery) (read bool, err error) {
-	settled := time.Now().Add(settleTime)
-	news, err := t.gather(ctx, d)
-	if err != nil || news.read {
-		return news.read, err
+	earlier, err := t.gather(ctx, d)
+	if err != nil || earlier.read {
+		return earlier.read, err
 	}
-	loop.Sleep(ctx, time.Until(settled))
+	loop.Sleep(ctx, settleTime)
 	ready, err := t.join()
 	if err != nil || !ready {
 		return false, err
+	}
+	news, err := t.gather(ctx, d)
+	if err != nil || news.read || news.queuedID != earlier.queuedID || t.leftIdle {
+		return news.read, err
 	}
 	// A queue that holds a wake while its thread is idle has been paused by Esc.
 	method := "thread/queue/start"
@@ -133,17 +140,12 @@ func (t *thread) join() (ready bool, err error) {
 	if err != nil || !now.Status.ready() {
 		return false, err
 	}
-	closedMeanwhile := false
-	t.server.notified = func(m message) {
-		about := subjectOf(m)
-		closedMeanwhile = closedMeanwhile || about.ThreadID == t.ID && about.Status.Type == notLoaded
-	}
 	var joined struct{ Thread thread }
 	err = t.server.call("thread/resume", object{"threadId": t.ID, "excludeTurns": true}, &joined)
 	if refusedWith(err, "is closing") {
 		return false, nil
 	}
-	return joined.Thread.Status.ready() && !closedMeanwhile, err
+	return joined.Thread.Status.ready(), err
 }
 
 // awaitReceipt waits until a turn shows the wake that was sent first, and reports whether it has d too.

@@ -7,6 +7,8 @@ import (
 	"github.com/scheduler/scheduler/internal/target/driver"
 )
 
+const statusChanged = "thread/status/changed"
+
 // Watch implements [driver.Host]. Only the daemon has events.
 func (h *host) Watch(ctx context.Context, report func(driver.Event)) error {
 	daemon, err := h.dialDaemon(ctx)
@@ -31,6 +33,16 @@ func (h *host) Watch(ctx context.Context, report func(driver.Event)) error {
 	}
 }
 
+// followStatus keeps t.leftIdle up to date, as far as the latest reply on its connection.
+func (t *thread) followStatus() {
+	t.server.notified = func(m message) {
+		about := subjectOf(m)
+		if m.Method == statusChanged && about.ThreadID == t.ID && !about.Status.ready() {
+			t.leftIdle = true
+		}
+	}
+}
+
 // subject is what we read of a notification.
 type subject struct {
 	ThreadID string
@@ -48,7 +60,7 @@ func (s *appServer) handleNotification(m message, report func(driver.Event)) {
 		return
 	}
 	switch m.Method {
-	case "thread/status/changed":
+	case statusChanged:
 		if about.Status.ready() {
 			report(driver.Event{SessionID: about.ThreadID})
 		}

@@ -43,12 +43,17 @@ func (t *thread) queue() (all []queuedMessage, err error) {
 
 // wakeThroughQueue reaches a thread that is open outside the daemon, as with `codex --no-daemon`.
 // The queue holds one message of ours at a time, so that later wakes can go in together.
-func (t *thread) wakeThroughQueue(ctx context.Context, d driver.Delivery) (read bool, err error) {
+func (h *host) wakeThroughQueue(ctx context.Context, t *thread, d driver.Delivery) (read bool, err error) {
 	news, err := t.gather(ctx, d)
 	if err != nil || news.read || news.queuedID != "" {
 		return news.read, err
 	}
 	loop.Sleep(ctx, handoverTime)
+	// A thread that the daemon was loading or closing looks, for a moment, like one that is open elsewhere.
+	now, err := t.server.readThread(t.ID)
+	if err != nil || now.Status.Type != notLoaded || !h.mayBeOpen(t.ID) {
+		return false, err
+	}
 	news, err = t.gather(ctx, d)
 	if err != nil || news.read || news.queuedID != "" {
 		return news.read, err

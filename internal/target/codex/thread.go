@@ -30,7 +30,8 @@ type thread struct {
 	Ephemeral      bool   // it has no history, and cannot be resumed
 	Status         status
 
-	server *appServer
+	server   *appServer
+	leftIdle bool // it has been busy or closed since [thread.followStatus], whatever it is now
 }
 
 type status struct{ Type string }

@@ -111,7 +111,8 @@ func (e *Evaluator) parseExpectation(ctx context.Context, code string) (*expecta
 		return nil, err
 	}
 	x := newExpectation(expression)
-	if err := e.Sandbox.Compile(ctx, x.script()); err != nil {
+	// The call has all of the user's code. A name stands in for expectCode, which would take most of the time.
+	if err := e.Sandbox.Compile(ctx, "return test"+x.call); err != nil {
 		return nil, err
 	}
 	expectations.Add(code, x)

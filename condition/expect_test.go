@@ -87,6 +87,7 @@ func TestExpectIsRefusedAtCreation(t *testing.T) {
 		page + `"expect":["status","staus == 200"]`:                  `if.expect[1] "staus == 200": unknown name "staus"; did you mean "status"?`,
 		page + `"expect":"status = 200"`:                             `if.expect[0] "status = 200": "=" assigns; write "=="`,
 		page + `"expect":"status =="`:                                `if.expect[0] "status ==": SyntaxError`,
+		page + `"expect":"/[😀]{/.test(body)"`:                        "emoji",
 		page + `"expect":"json.db == ok"`:                            "text needs quotes",
 		page + `"expect":"tools.http.get(url)"`:                      `unknown name "tools"`,
 		page + `"expect":"tls?.daysleft > 7"`:                        `did you mean "daysLeft"?`,

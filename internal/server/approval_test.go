@@ -169,11 +169,26 @@ func TestAnApplyThatWithdrawsAnEditTells(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
 	fields := with(hourly("return false"), o{"name": "tick"})
-	r.propose(r.request(fields).ID, hourly("return false", "http.get"))
+	waiting := r.propose(r.request(fields).ID, hourly("return false", "http.get"))
 	changed := r.spec(with(fields, o{"prompt": "Another."}))
-	_, err := r.Schedules.Apply(r.ctx, operator, apitype.Batch{Specs: []schedule.Spec{changed}}, approve)
-	ok(r.t, err)
+	for _, dryRun := range []bool{true, false} {
+		equal(t, "open approvals", len(r.open(1)), 1)
+		applied, err := r.Schedules.Apply(r.ctx, operator, apitype.Batch{Specs: []schedule.Spec{changed}, DryRun: dryRun}, approve)
+		ok(t, err)
+		contains(t, strings.Join(applied[0].Warnings, "\n"), "withdraws an earlier edit", waiting.ApprovalID)
+	}
 	contains(t, r.inbox("default", 1)[0].Text, "withdrew the edit")
+}
+
+func TestAnApplyThatStartsAPendingScheduleWarnsOfNoWithdrawal(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, "")
+	fields := with(hourly("return false", "http.get"), o{"name": "tick", "agent": agent.Agent})
+	equal(t, "status", r.request(fields).Status, schedule.Pending)
+	applied, err := r.Schedules.Apply(r.ctx, operator, apitype.Batch{Specs: []schedule.Spec{r.spec(fields)}}, approve)
+	ok(t, err)
+	equal(t, "change", applied[0].Change, apitype.Updated)
+	equal(t, "warnings", strings.Join(applied[0].Warnings, "\n"), "")
 }
 
 func TestAnOperatorWhoMakesTheEditThatWaitsSendsNoNotice(t *testing.T) {

@@ -31,12 +31,15 @@ func (p *applyPlan) commit(ctx context.Context, tx store.Tx) ([]*applyStep, erro
 		steps[i] = &p.steps[i]
 	}
 	steps = append(steps, removals...)
-	if p.batch.DryRun {
-		return steps, nil
-	}
 	byChange := map[string][]*applyStep{}
 	for _, step := range steps {
 		byChange[step.change] = append(byChange[step.change], step)
+	}
+	if err := p.findWaitingEdits(ctx, tx, byChange[apitype.Updated]); err != nil {
+		return nil, err
+	}
+	if p.batch.DryRun {
+		return steps, nil
 	}
 	// Removals go first, since they make room in a session. Updates go last, since a locked schedule is not checked.
 	var chunks [][]*applyStep
@@ -45,6 +48,25 @@ func (p *applyPlan) commit(ctx context.Context, tx store.Tx) ([]*applyStep, erro
 	}
 	err = parallel.Pipeline(len(chunks), func(i int) (func() error, error) { return p.prepare(ctx, tx, chunks[i]) })
 	return steps, err
+}
+
+// findWaitingEdits notes which of the operator's updates withdraw an edit that waits for approval.
+func (p *applyPlan) findWaitingEdits(ctx context.Context, tx store.Tx, updates []*applyStep) error {
+	if !p.req.Caller.Operator {
+		return nil
+	}
+	for steps := range slices.Chunk(updates, writeChunk) {
+		open, err := tx.OpenRequests(ctx, idsOf(steps)...)
+		if err != nil {
+			return err
+		}
+		for _, step := range steps {
+			if !step.wasPending {
+				step.withdraws = open[step.id].ApprovalID
+			}
+		}
+	}
+	return nil
 }
 
 // prepare does what it can for steps of one kind without the database, which is busy with the chunk before. It returns the rest.

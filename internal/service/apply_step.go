@@ -40,6 +40,8 @@ type applyStep struct {
 	resetsState  bool
 	nameIsTaken  bool // by a live schedule that the caller may not see
 	wasHeartbeat bool
+	wasPending   bool
+	withdraws    string            // the approval of the waiting edit that the operator's takes the place of
 	trigger      *schedule.Trigger // made for a new heartbeat
 }
 
@@ -91,6 +93,7 @@ func (p *applyPlan) planCreation(ctx context.Context, step *applyStep, spec sche
 
 func (p *applyPlan) planUpdate(ctx context.Context, step *applyStep, old *lifecycle.Record, spec schedule.Spec) error {
 	step.change = apitype.Updated
+	step.wasPending = old.Status == schedule.Pending
 	host := p.req.FindHost(ctx, &spec)
 	// A file restates every time at each apply, which is no wish to start them again.
 	draft, err := p.req.EditSchedule(ctx, host, old, spec, lifecycle.Written{}, p.now)
@@ -184,6 +187,9 @@ func (step *applyStep) report(dryRun bool) apitype.Applied {
 	applied := apitype.Applied{ID: step.id, Name: step.name.Name, SessionID: step.name.SessionID, Change: step.change, Warnings: step.warnings}
 	applied.ResetsState = step.resetsState
 	applied.Trigger = step.trigger
+	if step.withdraws != "" {
+		applied.Warnings = append(applied.Warnings, withdrawalWarning(step.withdraws))
+	}
 	if !dryRun {
 		return applied
 	}

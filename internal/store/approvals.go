@@ -131,7 +131,7 @@ const openRequestsSQL = `
 SELECT wanted.id, a.id, a.created_at, a.question FROM unnest($1::text[]) wanted (id), LATERAL (
   SELECT id, created_at, question FROM scheduler.approvals WHERE schedule_id = wanted.id AND schedule_id <> '' AND status = 'open' LIMIT 1) a`
 
-// OpenRequests returns the open approval of each locked schedule that has one, by the schedule's id.
+// OpenRequests returns the open approval of each schedule that has one, by the schedule's id.
 func (tx Tx) OpenRequests(ctx context.Context, scheduleIDs ...string) (map[string]lifecycle.Request, error) {
 	open := map[string]lifecycle.Request{}
 	var scheduleID string

@@ -79,6 +79,7 @@ func (r *Runner) claim(ctx, work context.Context) {
 
 func (c *claimer) awaitRoom(ctx context.Context) {
 	c.smallCommits.signal()
+	c.spareCommits.signal()
 	c.largeCommits.signal()
 	waited := time.Since(c.lastRoom)
 	if waited > evictAfter {

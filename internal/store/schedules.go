@@ -125,12 +125,8 @@ WHERE key = ANY (ARRAY(` + keys + ` LIMIT $2)) ORDER BY key`
 
 func scanDefinition(row pgx.CollectableRow) (*lifecycle.Record, error) {
 	r := new(lifecycle.Record)
-	var definition []byte
-	if err := row.Scan(&r.Key, &r.ID, (*string)(&r.Status), &r.Spec.Name, &r.Spec.SessionID, &r.Spec.Agent, &definition); err != nil {
-		return nil, err
-	}
-	setDefinition(r, definition)
-	return r, nil
+	err := row.Scan(&r.Key, &r.ID, (*string)(&r.Status), &r.Spec.Name, &r.Spec.SessionID, &r.Spec.Agent, (*storedDefinition)(r))
+	return r, err
 }
 
 // Name identifies a schedule to those who apply files.

@@ -136,6 +136,18 @@ func TestPageTracksWhatIsPasted(t *testing.T) {
 	expectArgs(t, b.shownSchedule(tr.server), object{"path": log, "matches": "ERROR", "ignoreCase": true})
 }
 
+func TestPageShowsWhatAFirstCheckMayAddBeforeItAsks(t *testing.T) {
+	t.Parallel()
+	c := newCounterSite(t, "")
+	b := c.site.signedIn(t)
+
+	b.click("a", "Track a URL")
+	b.fill("#subject", c.origin+"/counters/a")
+	b.see("#chosen code", "counter")
+	b.click("button", "Track")
+	b.see("dialog", "/counters/a", "/ids/{state.id}", "added after the first check")
+}
+
 func TestPageFormHasArgsLabelsCooldownAndGrants(t *testing.T) {
 	t.Parallel()
 	tr := newTracker(t, "")

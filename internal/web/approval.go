@@ -56,14 +56,7 @@ func (h *handler) approval(r *http.Request) (any, error) {
 
 // reachOf describes all that a yes would grant, at once or after a recipe's first check.
 func reachOf(a apitype.Approval) []grant {
-	reach := describeGrants(a.Grants, a.Asks, a.Directory)
-	for _, entry := range a.LaterGrants {
-		later := describeGrant(entry, a.Directory)
-		later.Asked = true
-		later.Notes = append(later.Notes, "It is added after the first check, which finds the value in braces.")
-		reach = append(reach, later)
-	}
-	return reach
+	return append(describeGrants(a.Grants, a.Asks, a.Directory), describeLaterGrants(a.LaterGrants, a.Directory)...)
 }
 
 // describe gives the code, a recipe's name, or a watch's fields. Args are shown apart, so that no code can pass for them.

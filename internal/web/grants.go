@@ -22,11 +22,24 @@ type grant struct {
 	Asked bool     `json:"asked"`           // the rules leave it to a person
 }
 
-// describeAsked puts the asks of a refusal into words.
+// describeAsked puts the asks of a refusal into words, and its later grants, which are in the query.
 func describeAsked(r *http.Request) (any, error) {
 	var asks []permission.Ask
 	err := decode(r, &asks)
-	return describeGrants(nil, asks, r.URL.Query().Get("directory")), err
+	query := r.URL.Query()
+	directory := query.Get("directory")
+	return append(describeGrants(nil, asks, directory), describeLaterGrants(query["later"], directory)...), err
+}
+
+// describeLaterGrants describes what a recipe's first check may add.
+func describeLaterGrants(entries []string, directory string) (grants []grant) {
+	for _, entry := range entries {
+		later := describeGrant(entry, directory)
+		later.Asked = true
+		later.Notes = append(later.Notes, "It is added after the first check, which finds the value in braces.")
+		grants = append(grants, later)
+	}
+	return grants
 }
 
 // describeGrants describes every grant, and marks those that are asked about. No ask is

@@ -16,6 +16,7 @@ export class Problem extends Error {
     this.index = reply.index
     this.asks = reply.asks
     this.summary = reply.summary
+    this.laterGrants = reply.laterGrants ?? []
   }
 
   /** Whether the fault is the server's or the network's, so that the same request may work later. */

@@ -31,6 +31,8 @@ interface ProblemReply {
   asks?: Ask[]
   /** With asks, what a recipe needs them for. */
   summary?: string
+  /** With asks, the grants that a recipe's first check may add. */
+  laterGrants?: string[]
 }
 
 interface ConditionTable { forms: ConditionForm[]; controls: ConditionControl[]; recipes: Recipe[] }

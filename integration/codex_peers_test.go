@@ -5,6 +5,7 @@ package integration
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,8 +22,11 @@ command = "sh"
 args = ["-c", 'trap "" TERM; "$0" mcp; sleep 5', %q]
 `
 
-// blockingHook refuses every prompt while a file exists.
-const blockingHook = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "if test -e %s; then echo no >&2; exit 2; fi"}]}]}}`
+// These hooks refuse every prompt, or hold it up, while a file exists.
+const (
+	blockingHook = `if test -e %s; then echo no >&2; exit 2; fi`
+	slowHook     = `while test -e %s; do sleep 0.1; done`
+)
 
 func wantAll(t *testing.T, got string, wants ...string) {
 	t.Helper()
@@ -216,10 +220,7 @@ func TestCodexGetsEveryWakeOnce(t *testing.T) {
 	thread.Kill()
 	c.awaitClosed(thread)
 	blocking := c.Write("blocking", "")
-	c.Write(".codex/hooks.json", fmt.Sprintf(blockingHook, blocking))
-	thread.Screen = c.Open("codex", "resume", thread.id)
-	thread.Shows("Trust all and continue")
-	thread.Press("Down", "Enter")
+	thread = c.resumeWithHook(thread, fmt.Sprintf(blockingHook, blocking))
 	thread.Shows("daemon-killed")
 	c.send(thread, "hook-blocks")
 	c.await("hook-blocks", "read_at IS NULL AND last_error LIKE '%hooks blocks the prompt%'")
@@ -270,6 +271,61 @@ func TestCodexResumesAThreadThatClosesBeforeItGetsItsWake(t *testing.T) {
 	if len(got) != 1 || got[0].Session != thread.id || !strings.Contains(got[0].Body, "Nobody can answer a question") {
 		t.Errorf("want one turn of ours in the thread; the model got the wake %d times", len(got))
 	}
+}
+
+func TestCodexResumesNoThreadForAWakeThatWentInWithAnother(t *testing.T) {
+	t.Parallel()
+	if !hoststest.Isolated(t, "-binary", binary) {
+		return
+	}
+	c := newCodexStage(t, codexSiteConfig)
+	c.editConfig(unloadAtOnce, "")
+	thread := c.greet(c.Codex())
+	// Each of them gets an attempt of its own. The thread closes long before the last one's.
+	for i := range 12 {
+		c.sendThrough("again", thread, fmt.Sprintf("burst-%02d", i))
+	}
+	thread.Shows(fmt.Sprint("ack ", c.Model.Heard("burst-11").N))
+	thread.Kill()
+	c.checkEachArrivedOnce()
+}
+
+func TestCodexWithoutItsDaemonHeedsTheUsersHooks(t *testing.T) {
+	t.Parallel()
+	if !hoststest.Isolated(t, "-binary", binary) {
+		return
+	}
+	c := newCodexStage(t, codexSiteConfig+"backoff: { initial: 2s, max: 2s, notifyAfter: 0 }")
+	c.editConfig(unloadAtOnce, "")
+	thread := c.greet(c.Codex())
+	thread.Kill()
+	c.awaitClosed(thread)
+	slow := c.Write("slow", "")
+	blocking := filepath.Join(c.Path, "blocking")
+	began := filepath.Join(c.Path, "began")
+	thread = c.resumeWithHook(thread, fmt.Sprintf("touch %s; "+slowHook+"; "+blockingHook, began, slow, blocking), "--no-daemon")
+	thread.Shows("Greeting 1")
+
+	t.Log("a hook takes long, so that the wake is in neither the queue nor the history")
+	c.send(thread, "held-up")
+	eventually(t, "the hook to begin", func() bool {
+		_, err := os.Stat(began)
+		return err == nil
+	})
+	for range 2 { // the first attempt may have begun before the hook
+		execute(t, c.db, "UPDATE scheduler.wakes SET attempt_at = 'epoch' WHERE id = 'held-up'")
+		c.await("held-up", "attempt_at > now()")
+	}
+	must(t, os.Remove(slow))
+	c.arrive(thread, "held-up")
+
+	t.Log("a hook blocks the message")
+	c.Write("blocking", "")
+	c.send(thread, "hook-blocks")
+	c.await("hook-blocks", "read_at IS NULL AND last_error LIKE '%hooks blocks the prompt%'")
+	must(t, os.Remove(blocking))
+	c.arrive(thread, "hook-blocks")
+	c.checkEachArrivedOnce()
 }
 
 func TestCodexWithoutItsDaemon(t *testing.T) {

@@ -197,6 +197,15 @@ func (c *codexStage) resume(thread codexThread, flags ...string) codexThread {
 	return codexThread{c.Codex(append(flags, "resume", thread.id)...), thread.id}
 }
 
+// resumeWithHook resumes a thread with a shell command that judges each prompt.
+func (c *codexStage) resumeWithHook(thread codexThread, command string, flags ...string) codexThread {
+	c.Write(".codex/hooks.json", fmt.Sprintf(`{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": %q}]}]}}`, command))
+	screen := c.Open("codex", append(flags, "resume", thread.id)...)
+	screen.Shows("Trust all and continue")
+	screen.Press("Down", "Enter")
+	return codexThread{screen, thread.id}
+}
+
 // killDaemon is kill -9 of the daemon that the stage's first screen started.
 func (c *codexStage) killDaemon() {
 	raw, err := os.ReadFile(filepath.Join(c.Path, ".codex/app-server-daemon/daemon.pid"))

@@ -19,6 +19,15 @@ import (
 // exitGrace is how long a private app-server gets to close its files.
 const exitGrace = 3 * time.Second
 
+// connect reaches the daemon, or else starts an app-server.
+func (h *host) connect(ctx context.Context) (*appServer, error) {
+	server, err := h.dialDaemon(ctx)
+	if err != nil {
+		return h.startAppServer(ctx)
+	}
+	return server, nil
+}
+
 // dialDaemon connects to the app-server that Codex's screens share. It never starts one.
 func (h *host) dialDaemon(ctx context.Context) (*appServer, error) {
 	// The link's own path may be too long for a socket's address.

@@ -18,6 +18,8 @@ const (
 	receiptPoll = 25 * time.Millisecond
 )
 
+var errBlocked = driver.BlameSession.On(errors.New("codex ended the turn without taking the wake; see whether one of its hooks blocks the prompt"))
+
 // Deliver starts a turn on the wake if its thread is open and idle. Otherwise it leaves that to [host.Read].
 func (h *host) Deliver(ctx context.Context, d driver.Delivery) error {
 	if err := driver.CheckConversationID(d.Wake.SessionID); err != nil {
@@ -169,7 +171,7 @@ func (t *thread) awaitReceipt(ctx context.Context, turnID string, first, d drive
 			return heard.has(d), nil
 		}
 		if page[i].CompletedAt != 0 {
-			return false, driver.BlameSession.On(errors.New("codex ended the turn without taking the wake; see whether one of its hooks blocks the prompt"))
+			return false, errBlocked
 		}
 	}
 }

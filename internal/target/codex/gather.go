@@ -3,6 +3,7 @@ package codex
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/scheduler/scheduler/internal/target/driver"
 )
@@ -28,16 +29,11 @@ func (t *thread) gather(ctx context.Context, d driver.Delivery) (news, error) {
 	if err != nil {
 		return news{}, err
 	}
-	// The order matters. A message that moved from the queue to the history between the two requests would be in neither.
-	queue, err := t.queue()
-	if err != nil {
-		return news{}, err
-	}
 	since := d.QueuedAt
 	if len(waiting) > 0 && waiting[0].QueuedAt.Before(since) {
 		since = waiting[0].QueuedAt
 	}
-	heard, err := t.heard(fullView, since)
+	queue, heard, err := t.messages(since)
 	if err != nil || heard.has(d) {
 		return news{read: err == nil}, err
 	}
@@ -46,11 +42,39 @@ func (t *thread) gather(ctx context.Context, d driver.Delivery) (news, error) {
 		waiting = []driver.Delivery{d}
 	}
 	for _, message := range queue {
-		queued := texts{}
-		queued.add(message.Input)
-		if i := slices.IndexFunc(waiting, queued.has); i >= 0 {
+		if i := slices.IndexFunc(waiting, message.has); i >= 0 {
 			return news{wakes: waiting[i : i+1], queuedID: message.ID}, nil
 		}
 	}
 	return news{wakes: waiting}, nil
+}
+
+// messages returns the thread's queue, and at least all that it has been told since a time.
+func (t *thread) messages(since time.Time) (queue []queuedMessage, heard texts, err error) {
+	// The order matters. A message that moved from the queue to the history between the two requests would be in neither.
+	queue, err = t.queue()
+	if err != nil {
+		return nil, nil, err
+	}
+	heard, err = t.heard(fullView, since)
+	return queue, heard, err
+}
+
+// hasAlready reports whether a wake is in its thread's history or queue, as it is if it went in with an
+// earlier one. If Codex cannot say, the answer is no, since a repeated wake is better than a lost one.
+func (h *host) hasAlready(ctx context.Context, d driver.Delivery) bool {
+	ctx, cancel := withOperationTimeout(ctx)
+	defer cancel()
+	server, err := h.connect(ctx)
+	if err != nil {
+		return false
+	}
+	defer server.close()
+	t, err := server.readThread(d.Wake.SessionID)
+	if err != nil {
+		return false
+	}
+	queue, heard, err := t.messages(d.QueuedAt)
+	isQueued := slices.ContainsFunc(queue, func(m queuedMessage) bool { return m.has(d) })
+	return err == nil && (isQueued || heard.has(d))
 }

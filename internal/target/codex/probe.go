@@ -35,10 +35,7 @@ func (h *host) Probe(ctx context.Context) driver.Finding {
 
 // unloadDelay returns nil if Codex's config leaves it at the default.
 func (h *host) unloadDelay(ctx context.Context) (seconds *int, err error) {
-	server, err := h.dialDaemon(ctx)
-	if err != nil {
-		server, err = h.startAppServer(ctx)
-	}
+	server, err := h.connect(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -21,6 +21,12 @@ type queuedMessage struct {
 	Input []part
 }
 
+func (m queuedMessage) has(d driver.Delivery) bool {
+	queued := texts{}
+	queued.add(m.Input)
+	return queued.has(d)
+}
+
 // queue lists the thread's queue. It is empty in a version that has none.
 func (t *thread) queue() (all []queuedMessage, err error) {
 	var cursor *string
@@ -54,11 +60,20 @@ func (h *host) wakeThroughQueue(ctx context.Context, t *thread, d driver.Deliver
 	if err != nil || now.Status.Type != notLoaded || !h.mayBeOpen(t.ID) {
 		return false, err
 	}
+	newest, err := t.newestTurn()
+	if err != nil || newest.awaitsHooks(time.Now()) {
+		return false, err
+	}
 	news, err = t.gather(ctx, d)
 	if err != nil || news.read || news.queuedID != "" {
 		return news.read, err
 	}
-	return false, t.server.call("thread/queue/add", object{"threadId": t.ID, "clientUserMessageId": rand.Text(), "input": news.parts()}, nil)
+	err = t.server.call("thread/queue/add", object{"threadId": t.ID, "clientUserMessageId": rand.Text(), "input": news.parts()}, nil)
+	// A blocked wake is queued again all the same, since only that shows whether the hook still blocks it.
+	if err == nil && newest.blockedSince(d.QueuedAt) {
+		err = errBlocked
+	}
+	return false, err
 }
 
 // queueByCommand runs `codex queue`, the one route that is not experimental. It gives no receipt.

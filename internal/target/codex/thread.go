@@ -14,6 +14,8 @@ const (
 	turnsPerPage = 5
 	// clockMargin allows for a database whose clock is ahead of Codex's.
 	clockMargin = 10 * time.Minute
+	// hookTimeout is how long Codex lets a hook run by default.
+	hookTimeout = 10 * time.Minute
 )
 
 // A thread's statuses, as one app-server sees it. The last follows a turn that failed.
@@ -85,8 +87,19 @@ func (t texts) has(d driver.Delivery) bool { return t[strings.TrimSpace(partFor(
 type turn struct {
 	ID          string
 	Status      string
-	CompletedAt int64 // in epoch seconds; zero while it runs, or if its process was killed
+	StartedAt   int64 // in epoch seconds
+	CompletedAt int64 // likewise; zero while it runs, or if its process was killed
 	Items       []item
+}
+
+// awaitsHooks reports whether the user's hooks may still be judging the turn's message, which it shows only after them.
+func (t turn) awaitsHooks(now time.Time) bool {
+	return len(t.Items) == 0 && t.CompletedAt == 0 && now.Sub(time.Unix(t.StartedAt, 0)) < hookTimeout
+}
+
+// blockedSince reports whether the turn began at or after a time, and ended without its message.
+func (t turn) blockedSince(since time.Time) bool {
+	return len(t.Items) == 0 && t.CompletedAt != 0 && t.StartedAt >= since.Unix()
 }
 
 // How much of a turn is listed. A summary has only the first of its user messages.
@@ -106,6 +119,15 @@ func (t *thread) turns(view string, cursor *string) (page []turn, next *string, 
 		return nil, nil, nil
 	}
 	return reply.Data, reply.NextCursor, err
+}
+
+// newestTurn returns the zero value for a thread that has had none.
+func (t *thread) newestTurn() (turn, error) {
+	page, _, err := t.turns(fullView, nil)
+	if len(page) == 0 {
+		return turn{}, err
+	}
+	return page[0], err
 }
 
 // heard returns at least all that the thread has been told since a time.

@@ -24,6 +24,7 @@ const openElsewhere = "already has an active writer"
 type turnRunner struct {
 	*command.Program
 	settings driver.TurnSettings
+	open     *host
 }
 
 // withTurns returns open, the way into open threads, unless the settings ask for turns of our own.
@@ -33,7 +34,7 @@ func (s *Settings) withTurns(env driver.Env, open *host) driver.Target {
 	}
 	open.resumes = s.Conversation == driver.ConversationResume
 	program := &command.Settings{Command: s.Command, Env: s.Env, Timeout: s.Timeout}
-	runner := &turnRunner{Program: program.Program(env), settings: s.TurnSettings}
+	runner := &turnRunner{Program: program.Program(env), settings: s.TurnSettings, open: open}
 	return &driver.Starter{TurnRunner: runner, Open: open, ReplyTo: s.ReplyTo}
 }
 
@@ -47,6 +48,10 @@ func (r *turnRunner) RunTurn(ctx context.Context, d driver.Delivery) (schedule.T
 			return schedule.Turn{}, err
 		}
 		defer release()
+		stored := d.Waiting != nil
+		if stored && r.open.hasAlready(ctx, d) {
+			return schedule.Turn{}, driver.ErrOpenElsewhere // so the host goes on with it, and finds that it has been read
+		}
 		args = append(args, "resume", d.Wake.SessionID)
 	}
 

@@ -74,11 +74,29 @@ func (r *turnRunner) newSession(ctx context.Context, d driver.Delivery) (string,
 	return made.ID, err
 }
 
-// useModel makes the session's next prompt go to a model, which is written as PROVIDER/MODEL.
-func (s *session) useModel(ctx context.Context, name, effort string) error {
-	if err := s.checkModel(ctx, name, effort); err != nil {
+// switchModel gives an idle session the target's model. Finding that can take some
+// seconds, in which a person may have begun a turn or an undo, so it looks at the session again.
+func (r *turnRunner) switchModel(ctx context.Context, s *session) error {
+	if err := s.checkModel(ctx, r.settings.Model, r.settings.Effort); err != nil {
 		return err
 	}
+	now, err := r.host.loadSession(ctx, s.ID)
+	if err != nil {
+		return err
+	}
+	*s = *now
+	busy, err := s.isBusy(ctx)
+	if err != nil {
+		return err
+	}
+	if busy {
+		return driver.ErrOpenElsewhere
+	}
+	return s.useModel(ctx, r.settings.Model, r.settings.Effort)
+}
+
+// useModel makes the session's next prompt go to a model, which is written as PROVIDER/MODEL.
+func (s *session) useModel(ctx context.Context, name, effort string) error {
 	provider, id, _ := strings.Cut(name, "/")
 	s.Model = model{ID: id, ProviderID: provider, Variant: effort}
 	if s.server.v1 {

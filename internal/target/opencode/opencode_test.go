@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -318,6 +319,38 @@ func TestOpencodeSendsNoPromptThatWouldDoHarm(t *testing.T) {
 	busy.startGrace = 0
 	if read, err := busy.Read(t.Context(), newDelivery("ses_1", "a", "x")); read || err != nil {
 		t.Errorf("a busy session: got %v, %v", read, err)
+	}
+}
+
+func TestOpencodeStartsNoTurnIfThePersonActsWhileItsModelIsFound(t *testing.T) {
+	t.Parallel()
+	for want, changed := range map[string]handlers{
+		"open elsewhere": {"/api/session/active": replyJSON(200, `{"data":{"ses_1":{"type":"running"}}}`)},
+		"undo pending":   {"/api/session/ses_1": replyJSON(200, `{"data":{"id":"ses_1","revert":{}}}`)},
+	} {
+		var listed atomic.Bool
+		routes := handlers{
+			"/api/session/ses_1/message": replyJSON(200, `{"data":[]}`),
+			"/api/session/ses_1/model":   replyJSON(200, `{"data":{}}`),
+			"/api/session/ses_1/prompt":  func(http.ResponseWriter, *http.Request) { t.Errorf("%s: it sent a prompt", want) },
+			"/api/model": func(w http.ResponseWriter, r *http.Request) {
+				listed.Store(true)
+				replyJSON(200, `{"data":[{"providerID":"p","id":"m"}]}`)(w, r)
+			},
+		}
+		before := standIn("v2", routes)
+		maps.Copy(changed, routes)
+		after := standIn("v2", changed)
+		h, _ := serve(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if listed.Load() {
+				after.ServeHTTP(w, r)
+				return
+			}
+			before.ServeHTTP(w, r)
+		}))
+		runner := turnRunner{host: h, settings: driver.TurnSettings{Conversation: driver.ConversationResume, Model: "p/m", Timeout: driver.TurnTimeout}}
+		_, err := runner.RunTurn(t.Context(), newDelivery("ses_1", "a", "x"))
+		wantFailure(t, err, want, driver.Error{})
 	}
 }
 

@@ -99,7 +99,7 @@ func (r *turnRunner) runIn(ctx context.Context, s *session, w schedule.Wake) (tr
 // attempt, since opencode would take a repeated one for the turn that failed.
 func (r *turnRunner) start(ctx context.Context, s *session, w schedule.Wake) (string, error) {
 	if r.settings.Model != "" {
-		if err := s.useModel(ctx, r.settings.Model, r.settings.Effort); err != nil {
+		if err := r.switchModel(ctx, s); err != nil {
 			return "", err
 		}
 	}

@@ -78,13 +78,12 @@ func (a *app) apply(ctx context.Context, paths []string, f applyFlags) error {
 	batch.KeepState = f.keepState
 	a.warn(files.Warnings())
 
-	run := applyRun{app: a, api: api, files: files, batch: batch, flags: f, toldResets: map[string]bool{}}
+	run := applyRun{app: a, api: api, files: files, batch: batch, flags: f, told: map[warning]bool{}}
 	applied, err := run.send(ctx)
 	if err != nil {
 		return files.Locate(err)
 	}
-	run.warnOfResets(applied)
-	a.warn(render.AppliedWarnings(applied, f.verbose))
+	run.warnOnce(applied)
 	text, err := render.Applied(applied, f.dryRun, f.verbose)
 	if err != nil {
 		return err
@@ -100,8 +99,11 @@ type applyRun struct {
 	batch apitype.Batch
 	flags applyFlags
 
-	toldResets map[string]bool // by the schedule's id
+	told map[warning]bool
 }
+
+// warning is about one schedule.
+type warning struct{ session, name, text string }
 
 // send applies the batch: at once, if there is nothing to tell the operator beforehand.
 func (r *applyRun) send(ctx context.Context) ([]apitype.Applied, error) {
@@ -123,7 +125,7 @@ func isAboutField(err error, field string) bool {
 	return ok && refusal.Field == field
 }
 
-// previewAndSend learns from a dry run whose state the batch resets and what needs
+// previewAndSend learns from a dry run what the batch would warn of and what needs
 // approval, shows both to the operator, asks once, and applies it.
 func (r *applyRun) previewAndSend(ctx context.Context) ([]apitype.Applied, error) {
 	preview := r.batch
@@ -140,14 +142,14 @@ func (r *applyRun) previewAndSend(ctx context.Context) ([]apitype.Applied, error
 
 	requests := r.requests(plan)
 	if len(requests) == 0 {
-		r.warnOfResets(plan)
+		r.warnOnce(plan)
 		return r.api.Apply(ctx, r.batch, r.flags.yes)
 	}
 	if !isOperator(ctx, r.api) {
 		return r.api.Apply(ctx, r.batch, false) // The server's refusal says what an agent can do.
 	}
 	r.notef("%s", render.ApplyRequests(requests, r.flags.verbose))
-	r.warnOfResets(plan)
+	r.warnOnce(plan)
 	if err := r.confirmApproval(ctx); err != nil {
 		return nil, err
 	}
@@ -173,14 +175,30 @@ func (r *applyRun) requests(plan []apitype.Applied) []render.ApplyRequest {
 	return requests
 }
 
-// warnOfResets names the schedules whose state starts afresh, unless it has already.
-func (r *applyRun) warnOfResets(applied []apitype.Applied) {
-	var untold []apitype.Applied
+// warnOnce prints the warnings that a preview has not printed already.
+func (r *applyRun) warnOnce(applied []apitype.Applied) {
+	var resets, warned []apitype.Applied
 	for _, one := range applied {
-		if one.ResetsState && !r.toldResets[one.ID] {
-			untold = append(untold, one)
-			r.toldResets[one.ID] = true
+		one.Warnings = r.takeUntold(one)
+		if one.ResetsState && slices.Contains(one.Warnings, apitype.StateResetWarning) {
+			resets = append(resets, one)
+		}
+		if len(one.Warnings) > 0 {
+			warned = append(warned, one)
 		}
 	}
-	r.warn(render.StateResets(untold, r.flags.verbose))
+	r.warn(render.StateResets(resets, r.flags.verbose))
+	r.warn(render.AppliedWarnings(warned, r.flags.verbose))
+}
+
+// takeUntold returns those of a schedule's warnings that it has not returned before.
+func (r *applyRun) takeUntold(one apitype.Applied) (untold []string) {
+	for _, text := range one.Warnings {
+		w := warning{session: one.SessionID, name: one.Name, text: text}
+		if !r.told[w] {
+			untold = append(untold, text)
+		}
+		r.told[w] = true
+	}
+	return untold
 }

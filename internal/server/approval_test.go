@@ -169,13 +169,13 @@ func TestAnApplyThatWithdrawsAnEditTells(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, "")
 	fields := with(hourly("return false"), o{"name": "tick"})
-	waiting := r.propose(r.request(fields).ID, hourly("return false", "http.get"))
+	r.propose(r.request(fields).ID, hourly("return false", "http.get"))
 	changed := r.spec(with(fields, o{"prompt": "Another."}))
 	for _, dryRun := range []bool{true, false} {
 		equal(t, "open approvals", len(r.open(1)), 1)
 		applied, err := r.Schedules.Apply(r.ctx, operator, apitype.Batch{Specs: []schedule.Spec{changed}, DryRun: dryRun}, approve)
 		ok(t, err)
-		contains(t, strings.Join(applied[0].Warnings, "\n"), "withdraws an earlier edit", waiting.ApprovalID)
+		contains(t, strings.Join(applied[0].Warnings, "\n"), "an edit that waits for approval")
 	}
 	contains(t, r.inbox("default", 1)[0].Text, "withdrew the edit")
 }

@@ -61,9 +61,8 @@ func (p *applyPlan) findWaitingEdits(ctx context.Context, tx store.Tx, updates [
 			return err
 		}
 		for _, step := range steps {
-			if !step.wasPending {
-				step.withdraws = open[step.id].ApprovalID
-			}
+			_, waits := open[step.id]
+			step.withdraws = waits && !step.wasPending
 		}
 	}
 	return nil

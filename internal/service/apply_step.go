@@ -41,7 +41,7 @@ type applyStep struct {
 	nameIsTaken  bool // by a live schedule that the caller may not see
 	wasHeartbeat bool
 	wasPending   bool
-	withdraws    string            // the approval of the waiting edit that the operator's takes the place of
+	withdraws    bool              // an edit waits for approval, and the operator's takes its place
 	trigger      *schedule.Trigger // made for a new heartbeat
 }
 
@@ -187,8 +187,8 @@ func (step *applyStep) report(dryRun bool) apitype.Applied {
 	applied := apitype.Applied{ID: step.id, Name: step.name.Name, SessionID: step.name.SessionID, Change: step.change, Warnings: step.warnings}
 	applied.ResetsState = step.resetsState
 	applied.Trigger = step.trigger
-	if step.withdraws != "" {
-		applied.Warnings = append(applied.Warnings, withdrawalWarning(step.withdraws))
+	if step.withdraws {
+		applied.Warnings = append(applied.Warnings, "this takes the place of an edit that waits for approval")
 	}
 	if !dryRun {
 		return applied

@@ -30,11 +30,6 @@ func withdrawForEdits(ctx context.Context, tx store.Tx, c apitype.Caller, record
 	})
 }
 
-// withdrawalWarning tells the operator that an edit of theirs takes the place of one that waits.
-func withdrawalWarning(approvalID string) string {
-	return "this withdraws an earlier edit that waited for approval (" + approvalID + ")"
-}
-
 // withdrawApprovals closes the open approvals of locked schedules.
 // If the operator does that, the sessions that wait are told. An agent knows what it has done.
 func withdrawApprovals(ctx context.Context, tx store.Tx, c apitype.Caller, records []*lifecycle.Record, noticesOf withdrawalNotices) error {

@@ -103,7 +103,7 @@ func (s *Schedules) Edit(ctx context.Context, c apitype.Caller, id string, patch
 		edited.Warnings = append(edited.Warnings, "its job must call the schedule's secret URL; if you do not have that, make one with: scheduler trigger "+id)
 	}
 	if withdrawn != "" {
-		edited.Warnings = append(edited.Warnings, withdrawalWarning(withdrawn))
+		edited.Warnings = append(edited.Warnings, "this withdrew an earlier edit that waited for approval ("+withdrawn+")")
 	}
 	edited.FirstCheck = draft.FirstMessage
 	edited.Trigger = trigger

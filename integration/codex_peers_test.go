@@ -237,9 +237,7 @@ func TestCodexGetsAQueuedWakeOnceWhenItsThreadIsResumed(t *testing.T) {
 	if !hoststest.Isolated(t, "-binary", binary) {
 		return
 	}
-	c := newCodexStage(t, codexSiteConfig)
-	c.editConfig(unloadAtOnce, "")
-	thread := c.greet(c.Codex())
+	c, thread := newCodexThread(t, codexSiteConfig)
 	for round := range 8 {
 		id := fmt.Sprint("queued-", round)
 		thread.Kill()
@@ -258,9 +256,7 @@ func TestCodexResumesAThreadThatClosesBeforeItGetsItsWake(t *testing.T) {
 	if !hoststest.Isolated(t, "-binary", binary) {
 		return
 	}
-	c := newCodexStage(t, codexSiteConfig)
-	c.editConfig(unloadAtOnce, "")
-	thread := c.greet(c.Codex())
+	c, thread := newCodexThread(t, codexSiteConfig)
 	c.occupy(thread, "one")
 	c.sendThrough("again", thread, "left-behind")
 	c.kept("left-behind")
@@ -278,9 +274,7 @@ func TestCodexResumesNoThreadForAWakeThatWentInWithAnother(t *testing.T) {
 	if !hoststest.Isolated(t, "-binary", binary) {
 		return
 	}
-	c := newCodexStage(t, codexSiteConfig)
-	c.editConfig(unloadAtOnce, "")
-	thread := c.greet(c.Codex())
+	c, thread := newCodexThread(t, codexSiteConfig)
 	// Each of them gets an attempt of its own. The thread closes long before the last one's.
 	for i := range 12 {
 		c.sendThrough("again", thread, fmt.Sprintf("burst-%02d", i))
@@ -295,9 +289,7 @@ func TestCodexWithoutItsDaemonHeedsTheUsersHooks(t *testing.T) {
 	if !hoststest.Isolated(t, "-binary", binary) {
 		return
 	}
-	c := newCodexStage(t, codexSiteConfig+"backoff: { initial: 2s, max: 2s, notifyAfter: 0 }")
-	c.editConfig(unloadAtOnce, "")
-	thread := c.greet(c.Codex())
+	c, thread := newCodexThread(t, codexSiteConfig+"backoff: { initial: 2s, max: 2s, notifyAfter: 0 }")
 	thread.Kill()
 	c.awaitClosed(thread)
 	slow := c.Write("slow", "")

@@ -49,6 +49,13 @@ func newCodexStage(t *testing.T, config string) *codexStage {
 	return c
 }
 
+// newCodexThread is a stage with one open thread, which the daemon unloads as soon as its screen closes.
+func newCodexThread(t *testing.T, config string) (*codexStage, codexThread) {
+	c := newCodexStage(t, config)
+	c.editConfig(unloadAtOnce, "")
+	return c, c.greet(c.Codex())
+}
+
 // agent returns a client with the default agent's token.
 func (c *codexStage) agent() client.Client {
 	token, err := os.ReadFile(c.site.data("agent-token"))

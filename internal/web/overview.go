@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 
 	"github.com/scheduler/scheduler/internal/apitype"
@@ -25,15 +24,25 @@ func (h *handler) overview(r *http.Request, c apitype.Caller) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	down, downErr := h.Services.Overview.Search(ctx, c, service.Search{Show: "down", Limit: shownFirst})
-	failing, failingErr := h.Services.Overview.Search(ctx, c, service.Search{Show: "failing", Limit: shownFirst})
-	var approvals any = object{"items": []any{}}
-	var approvalsErr error
-	if !c.IsViewer() {
-		approvals, approvalsErr = h.approvals(r, shownFirst, "")
+	down, err := h.Services.Overview.Search(ctx, c, service.Search{Show: "down", Limit: shownFirst})
+	if err != nil {
+		return nil, err
 	}
-	groups, groupsErr := h.Services.Overview.Groups(ctx, c, query.Get("group"))
-	totals, totalsErr := h.Services.Overview.Totals(ctx)
-	view := object{"schedules": found, "down": down, "failing": failing, "approvals": approvals, "groups": groups, "totals": totals}
-	return view, errors.Join(downErr, failingErr, approvalsErr, groupsErr, totalsErr)
+	failing, err := h.Services.Overview.Search(ctx, c, service.Search{Show: "failing", Limit: shownFirst})
+	if err != nil {
+		return nil, err
+	}
+	var approvals any = object{"items": []any{}}
+	if !c.IsViewer() {
+		approvals, err = h.approvals(r, shownFirst, "")
+		if err != nil {
+			return nil, err
+		}
+	}
+	groups, err := h.Services.Overview.Groups(ctx, c, query.Get("group"))
+	if err != nil {
+		return nil, err
+	}
+	totals, err := h.Services.Overview.Totals(ctx)
+	return object{"schedules": found, "down": down, "failing": failing, "approvals": approvals, "groups": groups, "totals": totals}, err
 }

@@ -2,7 +2,6 @@ package web
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -29,17 +28,9 @@ func (h *handler) viewRoutes() {
 	h.sharedView("GET /page/status", h.status)
 	h.sharedView("GET /page/overview", h.overview)
 	h.sharedView("GET /page/schedules/{id}", h.schedule)
-	h.view("GET /page/approvals", func(r *http.Request) (any, error) {
-		page, err := h.approvals(r, pageSize, r.URL.Query().Get("cursor"))
-		waiting, countErr := h.Services.Overview.Attention(r.Context())
-		return counted(page, waiting.Approvals), cmp.Or(err, countErr)
-	})
+	h.view("GET /page/approvals", h.openApprovals)
 	h.view("GET /page/approvals/{id}", h.approval)
-	h.view("GET /page/inbox", func(r *http.Request) (any, error) {
-		page, err := h.Services.Overview.Inboxes(r.Context(), pageSize, r.URL.Query().Get("cursor"))
-		waiting, countErr := h.Services.Overview.Attention(r.Context())
-		return counted(page, waiting.Unread), cmp.Or(err, countErr)
-	})
+	h.view("GET /page/inbox", h.inbox)
 	h.view("GET /page/counts/wakes", h.countWakes)
 	h.view("POST /page/inbox/ack", h.acknowledge)
 	h.view("GET /page/targets", func(r *http.Request) (any, error) { return h.Services.Overview.Targets(r.Context()) })
@@ -65,6 +56,24 @@ func (h *handler) status(r *http.Request, c apitype.Caller) (any, error) {
 	return object{"attention": attention, "readOnly": c.IsViewer(), "now": schedule.Time{Time: time.Now()}}, err
 }
 
+func (h *handler) openApprovals(r *http.Request) (any, error) {
+	page, err := h.approvals(r, pageSize, r.URL.Query().Get("cursor"))
+	if err != nil {
+		return nil, err
+	}
+	waiting, err := h.Services.Overview.Attention(r.Context())
+	return counted(page, waiting.Approvals), err
+}
+
+func (h *handler) inbox(r *http.Request) (any, error) {
+	page, err := h.Services.Overview.Inboxes(r.Context(), pageSize, r.URL.Query().Get("cursor"))
+	if err != nil {
+		return nil, err
+	}
+	waiting, err := h.Services.Overview.Attention(r.Context())
+	return counted(page, waiting.Unread), err
+}
+
 // entry is a line of history. Code is what ran then, which an edit may since have changed.
 type entry struct {
 	schedule.Entry
@@ -87,17 +96,20 @@ func (h *handler) schedule(r *http.Request, c apitype.Caller) (any, error) {
 		return nil, err
 	}
 	past, err := h.Services.Schedules.HistoryWithCases(r.Context(), c, s.ID, pageSize, r.URL.Query().Get("cursor"))
+	if err != nil {
+		return nil, err
+	}
 	history := apitype.Page[entry]{Items: make([]entry, len(past.Items)), NextCursor: past.NextCursor}
 	for i, e := range past.Items {
 		history.Items[i] = newEntry(e)
 	}
-	entries, countErr := h.Services.Overview.CountHistory(r.Context(), s.ID)
+	entries, err := h.Services.Overview.CountHistory(r.Context(), s.ID)
 	view := object{"schedule": s, "history": counted(history, entries), "state": indented(s.State), "grants": describeGrants(s.Grants(), nil, s.Directory)}
 	if check := s.Check(); check != nil {
 		view["condition"] = describe(check)
 		view["args"] = check.Args.Lines()
 	}
-	return view, cmp.Or(err, countErr)
+	return view, err
 }
 
 // counted adds the length of a list to one of its pages, for the pager to show.

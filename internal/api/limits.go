@@ -6,6 +6,7 @@ import (
 
 	"github.com/scheduler/scheduler/internal/apitype"
 	"github.com/scheduler/scheduler/internal/budget"
+	"github.com/scheduler/scheduler/internal/store"
 )
 
 const (
@@ -41,8 +42,11 @@ type share struct {
 	releases []func()
 }
 
-// take waits for n of a limit, but no longer than timeout.
+// take waits for n of a limit, but no longer than timeout. Those that hold it may be waiting for
+// a database that hangs, so the wait is taken off the time for which this request will.
 func (s *share) take(ctx context.Context, limit *budget.Semaphore, n int64, timeout time.Duration) *apitype.Error {
+	ctx, endWait := store.BeginWait(ctx)
+	defer endWait()
 	ctx, cancel := context.WithTimeout(budget.WithOwner(ctx, s.caller.Owner()), timeout)
 	defer cancel()
 	hold, err := limit.Acquire(ctx, n)

@@ -35,15 +35,21 @@ func hastyRig(t *testing.T, url, configText string) *rig {
 
 // get makes a request as the operator.
 func (r *rig) get(path string) *httptest.ResponseRecorder {
-	ctx, cancel := context.WithTimeout(r.ctx, time.Minute)
+	return r.call(r.handler(), http.MethodGet, path)
+}
+
+// call is get with any method, on a handler whose limits other calls may share.
+func (r *rig) call(handler http.Handler, method, path string) *httptest.ResponseRecorder {
+	ctx, cancel := context.WithCancel(r.ctx) // a real request has no deadline
 	defer cancel()
-	req := httptest.NewRequestWithContext(ctx, http.MethodGet, "http://localhost"+path, nil)
+	defer time.AfterFunc(time.Minute, cancel).Stop()
+	req := httptest.NewRequestWithContext(ctx, method, "http://localhost"+path, nil)
 	req.Header.Set("Authorization", "Bearer operator-token")
 	reply := httptest.NewRecorder()
 	r.settings.ReplaceTokens(r.settings.Config().WithOperatorToken("operator-token", false))
-	r.handler().ServeHTTP(reply, req)
+	handler.ServeHTTP(reply, req)
 	if ctx.Err() != nil {
-		r.t.Errorf("GET %s hung", path)
+		r.t.Errorf("%s %s hung", method, path)
 	}
 	return reply
 }
@@ -165,6 +171,45 @@ func TestLockedTablesFailRequestsAndReadiness(t *testing.T) {
 	ok(t, err)
 	r.done(r.add(o{"when": o{"in": "1s"}}).ID)
 	r.awaitReady()
+}
+
+// Only a few lists are read at once. The rest must not wait for their turn first, and then for the database as long again.
+func TestListsBehindOnesThatHangAreRefusedWithoutATurn(t *testing.T) {
+	t.Parallel()
+	r := hastyRig(t, pgtest.URL(t), "{}")
+	_, err := connect(t, r.url).Exec(r.ctx, `BEGIN; LOCK scheduler.silences`)
+	ok(t, err)
+
+	handler := r.handler()
+	var replies [16]string
+	var calls sync.WaitGroup
+	for i := range replies {
+		calls.Go(func() {
+			reply := r.call(handler, http.MethodGet, "/v1/silences")
+			equal(t, "a list's status", reply.Code, http.StatusServiceUnavailable)
+			replies[i] = reply.Body.String()
+		})
+	}
+	calls.Wait()
+	contains(t, strings.Join(replies[:], ""), "has not begun this one")
+}
+
+func TestAnAckOfALockedWakeIsRefusedAndCanBeRepeated(t *testing.T) {
+	t.Parallel()
+	r := hastyRig(t, pgtest.URL(t), "{}")
+	ok(t, r.sendWithID("default", "msg_locked", "Hello."))
+	wake := r.inbox("default", 1)[0]
+	blocker := connect(t, r.url)
+	_, err := blocker.Exec(r.ctx, `BEGIN; SELECT FROM scheduler.wakes FOR UPDATE`)
+	ok(t, err)
+
+	reply := r.call(r.handler(), http.MethodPost, "/v1/sessions/default/inbox/"+wake.ID+"/ack")
+	equal(t, "the status", reply.Code, http.StatusServiceUnavailable)
+
+	_, err = blocker.Exec(r.ctx, `ROLLBACK`)
+	ok(t, err)
+	equal(t, "the unread wake", r.inbox("default", 1)[0].ID, wake.ID)
+	r.ack(wake)
 }
 
 func TestRefusedWritesFailReadiness(t *testing.T) {

@@ -80,6 +80,8 @@ func Classify(err error) *apitype.Error {
 		return apitype.Errorf(apitype.Invalid, "a name or id holds NUL or invalid UTF-8; send plain text")
 	case store.IsUnavailable(err):
 		return apitype.Errorf(apitype.Unavailable, "the database is away; try again shortly")
+	case store.IsLocked(err):
+		return apitype.Errorf(apitype.Unavailable, "another transaction has locked what this needs in the database; try again shortly")
 	}
 	return nil
 }

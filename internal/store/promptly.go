@@ -47,9 +47,11 @@ func promptBatch(queue func(*pgx.Batch)) *pgx.Batch {
 	return &batch
 }
 
-// whileLocked tries until it meets no lock. It gives up a little before ctx's deadline, so
-// that its error is the lock, and cannot be taken for a database that does not answer.
+// whileLocked tries until it meets no lock. It gives up a little before ctx's deadline or the end of a request's
+// patience, so that its error is the lock, and cannot be taken for a database that does not answer.
 func whileLocked(ctx context.Context, try func() error) error {
+	ctx, endWait := BeginWait(ctx)
+	defer endWait()
 	for pause := 4 * time.Millisecond; ; pause = min(2*pause, maxLockPause) {
 		err := try()
 		deadline, limited := ctx.Deadline()

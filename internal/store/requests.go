@@ -15,7 +15,7 @@ import (
 const (
 	// minPatience is what a statement gets however long its request has queued.
 	minPatience = 2 * time.Second
-	// briefWait is a wait for a connection that is not held against a request, or a long poll would add them up.
+	// briefWait is a wait behind others that is not held against a request, or a long poll would add them up.
 	briefWait = 500 * time.Millisecond
 	// maxSilentWork bounds a statement that Postgres is seen to be working on.
 	maxSilentWork = 5 * time.Minute
@@ -24,24 +24,42 @@ const (
 // ForRequest marks a context as a request's. Requests together leave a third of the connections
 // to the loops. Their statements have no deadline, since legal work may be long, but
 // fail once the database is silent and is not working on them. The patience is for
-// the waits for a connection and for a silent database, together.
+// its waits behind others (see [BeginWait]) and for a silent database, together.
 func ForRequest(ctx context.Context, patience time.Duration) context.Context {
 	return context.WithValue(ctx, requestKey{}, &request{limit: patience})
 }
 
 type request struct {
 	limit  time.Duration
-	queued atomic.Int64 // how long it has waited for connections, in nanoseconds
+	queued atomic.Int64 // how long it has waited behind others, in nanoseconds
 }
 
 func (r *request) patience() time.Duration { return r.limit - time.Duration(r.queued.Load()) }
 
+// BeginWait is for a request's wait behind others, which may be waiting for a database that hangs. The context
+// ends when the request's patience does, and endWait takes the wait off that patience. It leaves other work alone.
+func BeginWait(ctx context.Context) (_ context.Context, endWait func()) {
+	req, ok := ctx.Value(requestKey{}).(*request)
+	if !ok {
+		return ctx, func() {}
+	}
+	began := time.Now()
+	ctx, cancel := context.WithTimeout(ctx, max(req.patience(), briefWait))
+	return ctx, func() {
+		cancel()
+		waited := time.Since(began)
+		if waited > briefWait {
+			req.queued.Add(int64(waited))
+		}
+	}
+}
+
 // loan is one request's use of one connection.
 type loan struct {
-	request *request
-	asked   time.Time
-	hasSlot bool
-	stop    context.CancelFunc // ends the wait for the connection, and later the watch on it
+	request      *request
+	hasSlot      bool
+	endWait      func()
+	stopWatching context.CancelFunc // nil until it has the connection
 }
 
 type (
@@ -68,8 +86,8 @@ func (r *requestLimits) TraceAcquireStart(ctx context.Context, _ *pgxpool.Pool, 
 	if !ok {
 		return ctx
 	}
-	l := &loan{request: req, asked: time.Now()}
-	ctx, l.stop = context.WithTimeout(ctx, max(req.patience(), briefWait))
+	l := &loan{request: req}
+	ctx, l.endWait = BeginWait(ctx)
 	l.hasSlot = r.slots.Acquire(ctx, 1) == nil
 	return context.WithValue(ctx, loanKey{}, l)
 }
@@ -79,18 +97,14 @@ func (r *requestLimits) TraceAcquireEnd(ctx context.Context, pool *pgxpool.Pool,
 	if !ok {
 		return
 	}
-	l.stop()
-	waited := time.Since(l.asked)
-	if waited > briefWait {
-		l.request.queued.Add(int64(waited))
-	}
+	l.endWait()
 	if acquired.Err != nil {
-		r.end(l)
+		r.freeSlot(l)
 		return
 	}
 	conn := acquired.Conn
 	watching, stop := context.WithCancel(context.Background())
-	l.stop = stop
+	l.stopWatching = stop
 	conn.PgConn().CustomData()[loanData] = l
 	go closeIfSilent(watching, pool, socketOf(conn), conn.PgConn().PID(), max(l.request.patience(), minPatience))
 }
@@ -100,12 +114,12 @@ func (r *requestLimits) TraceRelease(_ *pgxpool.Pool, released pgxpool.TraceRele
 	l, ok := data[loanData].(*loan)
 	if ok {
 		delete(data, loanData)
-		r.end(l)
+		l.stopWatching()
+		r.freeSlot(l)
 	}
 }
 
-func (r *requestLimits) end(l *loan) {
-	l.stop()
+func (r *requestLimits) freeSlot(l *loan) {
 	if l.hasSlot {
 		r.slots.Release(1)
 	}

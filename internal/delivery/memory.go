@@ -52,6 +52,8 @@ func (m *memory) take(ctx context.Context, wakes []store.QueuedWake) (release fu
 	if size <= store.SmallWake {
 		return func() {}, nil
 	}
+	ctx, endWait := store.BeginWait(ctx)
+	defer endWait()
 	first := wakes[0]
 	ofTarget, err := m.of(first.Target).Acquire(budget.WithOwner(ctx, first.SessionID), size*wakeCopies)
 	if err != nil {

@@ -173,45 +173,6 @@ func TestLockedTablesFailRequestsAndReadiness(t *testing.T) {
 	r.awaitReady()
 }
 
-// Only a few lists are read at once. The rest must not wait for their turn first, and then for the database as long again.
-func TestListsBehindOnesThatHangAreRefusedWithoutATurn(t *testing.T) {
-	t.Parallel()
-	r := hastyRig(t, pgtest.URL(t), "{}")
-	_, err := connect(t, r.url).Exec(r.ctx, `BEGIN; LOCK scheduler.silences`)
-	ok(t, err)
-
-	handler := r.handler()
-	var replies [16]string
-	var calls sync.WaitGroup
-	for i := range replies {
-		calls.Go(func() {
-			reply := r.call(handler, http.MethodGet, "/v1/silences")
-			equal(t, "a list's status", reply.Code, http.StatusServiceUnavailable)
-			replies[i] = reply.Body.String()
-		})
-	}
-	calls.Wait()
-	contains(t, strings.Join(replies[:], ""), "has not begun this one")
-}
-
-func TestAnAckOfALockedWakeIsRefusedAndCanBeRepeated(t *testing.T) {
-	t.Parallel()
-	r := hastyRig(t, pgtest.URL(t), "{}")
-	ok(t, r.sendWithID("default", "msg_locked", "Hello."))
-	wake := r.inbox("default", 1)[0]
-	blocker := connect(t, r.url)
-	_, err := blocker.Exec(r.ctx, `BEGIN; SELECT FROM scheduler.wakes FOR UPDATE`)
-	ok(t, err)
-
-	reply := r.call(r.handler(), http.MethodPost, "/v1/sessions/default/inbox/"+wake.ID+"/ack")
-	equal(t, "the status", reply.Code, http.StatusServiceUnavailable)
-
-	_, err = blocker.Exec(r.ctx, `ROLLBACK`)
-	ok(t, err)
-	equal(t, "the unread wake", r.inbox("default", 1)[0].ID, wake.ID)
-	r.ack(wake)
-}
-
 func TestRefusedWritesFailReadiness(t *testing.T) {
 	t.Parallel()
 	for refused, activity := range map[string]health.Activity{

@@ -1,9 +1,12 @@
 package service
 
 import (
+	"context"
 	"maps"
-	"sync"
 	"time"
+
+	"github.com/scheduler/scheduler/internal/budget"
+	"github.com/scheduler/scheduler/internal/store"
 )
 
 // A costly result is kept for keepFactor times as long as it took to read, within maxKeep.
@@ -13,10 +16,14 @@ const (
 )
 
 // costly keeps the results of reads that look at every schedule, so that open pages take a bounded
-// share of the database's time. With few schedules a result expires at once. The zero value is ready.
+// share of the database's time. With few schedules a result expires at once.
 type costly[T any] struct {
-	mu   sync.Mutex // held during a read, so that pages which ask together share it
+	turn *budget.Semaphore // guards kept, and is held during a read, so that pages which ask together share it
 	kept map[string]keptResult[T]
+}
+
+func newCostly[T any]() *costly[T] {
+	return &costly[T]{turn: budget.New(1), kept: map[string]keptResult[T]{}}
 }
 
 type keptResult[T any] struct {
@@ -25,20 +32,23 @@ type keptResult[T any] struct {
 }
 
 // get returns the result that is kept under a name, or else reads it. Callers must not change it.
-func (c *costly[T]) get(name string, read func() (T, error)) (T, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
+func (c *costly[T]) get(ctx context.Context, name string, read func() (T, error)) (value T, err error) {
+	waiting, endWait := store.BeginWait(ctx)
+	turn, err := c.turn.Acquire(waiting, 1)
+	endWait()
+	if err != nil {
+		return value, err
+	}
+	defer turn.Release()
+
 	start := time.Now()
 	maps.DeleteFunc(c.kept, func(_ string, r keptResult[T]) bool { return start.After(r.until) })
 	if result, found := c.kept[name]; found {
 		return result.value, nil
 	}
-	value, err := read()
+	value, err = read()
 	if err != nil {
 		return value, err
-	}
-	if c.kept == nil {
-		c.kept = map[string]keptResult[T]{}
 	}
 	c.kept[name] = keptResult[T]{value, start.Add(min(keepFactor*time.Since(start), maxKeep))}
 	return value, nil

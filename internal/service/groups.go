@@ -30,7 +30,7 @@ func (s *Overview) Groups(ctx context.Context, c apitype.Caller, labelKey string
 	keyCount := len(samples)
 	var groups []store.Group
 	if labelKey != "" {
-		groups, err = s.groups.get(labelKey, func() ([]store.Group, error) { return s.store.Groups(ctx, labelKey, maxGroups+1) })
+		groups, err = s.groups.get(ctx, labelKey, func() ([]store.Group, error) { return s.store.Groups(ctx, labelKey, maxGroups+1) })
 		if err != nil {
 			return reply, err
 		}

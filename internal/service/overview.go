@@ -14,9 +14,16 @@ type Overview struct {
 	store    *store.Store
 	settings *settings.Current
 
-	totals costly[store.Totals]
-	counts costly[int]
-	groups costly[[]store.Group]
+	totals *costly[store.Totals]
+	counts *costly[int]
+	groups *costly[[]store.Group]
+}
+
+func newOverview(o Options) *Overview {
+	return &Overview{
+		store: o.Store, settings: o.Settings,
+		totals: newCostly[store.Totals](), counts: newCostly[int](), groups: newCostly[[]store.Group](),
+	}
 }
 
 // Summary is a schedule with what a glance at it needs.
@@ -61,7 +68,7 @@ func (s *Overview) Attention(ctx context.Context) (store.Attention, error) {
 
 // Totals sums up the schedules. That reads them all, so the sums are cached for a while.
 func (s *Overview) Totals(ctx context.Context) (store.Totals, error) {
-	return s.totals.get("", func() (store.Totals, error) { return s.store.Totals(ctx) })
+	return s.totals.get(ctx, "", func() (store.Totals, error) { return s.store.Totals(ctx) })
 }
 
 // UnreadWake is a wake that lies in an inbox.

@@ -111,7 +111,7 @@ func (s *Overview) Search(ctx context.Context, c apitype.Caller, search Search) 
 	// The store's count would include what matches only in a secret.
 	if page.NextCursor != "" && !seen.filters(query) {
 		query.After = store.SearchPosition{}
-		page.Total, err = s.counts.get(fmt.Sprintf("%#v", query), func() (int, error) { return s.store.CountMatches(ctx, query) })
+		page.Total, err = s.counts.get(ctx, fmt.Sprintf("%#v", query), func() (int, error) { return s.store.CountMatches(ctx, query) })
 	}
 	return page, err
 }

@@ -11,6 +11,7 @@ package service
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 
 	"github.com/oklog/ulid/v2"
 	"go.uber.org/zap"
@@ -64,7 +65,7 @@ func New(o Options) Services {
 		Sessions:  &Sessions{store: o.Store, settings: o.Settings, notifier: o.Notifier, deliverer: o.Deliverer},
 		Wakes:     &Wakes{store: o.Store, settings: o.Settings, notifier: o.Notifier, deliverer: o.Deliverer},
 		Silences:  silences,
-		Overview:  &Overview{store: o.Store, settings: o.Settings},
+		Overview:  newOverview(o),
 		Config:    &Config{settings: o.Settings, reload: o.Reload, rotate: o.RotateToken},
 		MCPLogins: &MCPLogins{store: o.Store, settings: o.Settings},
 	}
@@ -78,6 +79,8 @@ func Classify(err error) *apitype.Error {
 	switch {
 	case store.IsBadText(err):
 		return apitype.Errorf(apitype.Invalid, "a name or id holds NUL or invalid UTF-8; send plain text")
+	case errors.Is(err, store.ErrBusy):
+		return apitype.Errorf(apitype.Unavailable, "%s; try again shortly", store.ErrBusy)
 	case store.IsUnavailable(err):
 		return apitype.Errorf(apitype.Unavailable, "the database is away; try again shortly")
 	case store.IsLocked(err):

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -21,6 +22,9 @@ const (
 	maxSilentWork = 5 * time.Minute
 )
 
+// ErrBusy means that a request ran out of patience while it waited behind others.
+var ErrBusy = errors.New("the server is busy with other requests")
+
 // ForRequest marks a context as a request's. Requests together leave a third of the connections
 // to the loops. Their statements have no deadline, since legal work may be long, but
 // fail once the database is silent and is not working on them. The patience is for
@@ -36,15 +40,15 @@ type request struct {
 
 func (r *request) patience() time.Duration { return r.limit - time.Duration(r.queued.Load()) }
 
-// BeginWait is for a request's wait behind others, which may be waiting for a database that hangs. The context
-// ends when the request's patience does, and endWait takes the wait off that patience. It leaves other work alone.
+// BeginWait is for a request's wait behind others, which may be waiting for a database that hangs. The context ends with
+// [ErrBusy] when the request's patience does, and endWait takes the wait off that patience. It leaves other work alone.
 func BeginWait(ctx context.Context) (_ context.Context, endWait func()) {
 	req, ok := ctx.Value(requestKey{}).(*request)
 	if !ok {
 		return ctx, func() {}
 	}
 	began := time.Now()
-	ctx, cancel := context.WithTimeout(ctx, max(req.patience(), briefWait))
+	ctx, cancel := context.WithTimeoutCause(ctx, max(req.patience(), briefWait), ErrBusy)
 	return ctx, func() {
 		cancel()
 		waited := time.Since(began)

@@ -94,7 +94,7 @@ func (w *jsonWriter) enter(y *yaml.Node, depth int) (*yaml.Node, error) {
 	}
 	isUnquoted := y.Kind == yaml.ScalarNode && y.Style == 0
 	if w.handwritten && isUnquoted && leadingChar(y.Value, curlyQuotes) != "" {
-		return nil, errorAt(w.name, y.Line, "%.120q: %s, or round them if they are part of the text", y.Value, straightenQuotes)
+		return nil, errorAt(w.name, y.Line, "%.120q: %s, or around them if they are part of the text", y.Value, straightenQuotes)
 	}
 	tag := y.ShortTag()
 	switch tag {

@@ -68,9 +68,30 @@ Came back:
 a, at 2027-03-01T10:00:01Z:
 a is UP.
 
-b went down at 2027-03-01T10:00:02Z and came back at 2027-03-01T10:00:04Z. The cause, as outside text: "status 503"
+d went down and came back 2 times between 2027-03-01T10:00:05Z and 2027-03-01T10:00:08Z. The cause, as outside text: "status 503"
 
-d went down and came back 2 times between 2027-03-01T10:00:05Z and 2027-03-01T10:00:08Z. The cause, as outside text: "status 503"`,
+Came back earlier, but is down again:
+
+b went down at 2027-03-01T10:00:02Z and came back at 2027-03-01T10:00:04Z. The cause, as outside text: "status 503"`,
+		},
+		"a recovery that did not last": {
+			[]lifecycle.Envelope{up("a", 1), down("a", 2), down("b", 3)},
+			`[scheduler] 3 wakes were held, and come as one: 2 still down, 0 came back.
+
+Find out why.
+
+Still down:
+
+a, at 2027-03-01T10:00:02Z:
+a is DOWN.
+
+b, at 2027-03-01T10:00:03Z:
+b is DOWN.
+
+Came back earlier, but is down again:
+
+a, at 2027-03-01T10:00:01Z:
+a is UP.`,
 		},
 		"several prompts": {
 			[]lifecycle.Envelope{

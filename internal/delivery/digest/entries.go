@@ -18,6 +18,7 @@ const (
 	stillDown section = iota
 	otherNews
 	recovered
+	relapsed // recoveries of what is down again, which must not read as its last word
 )
 
 // entry is what the text says of one member, or of several that say the same.
@@ -44,6 +45,13 @@ func entriesOf(members []schedule.Wake) []*entry {
 		}
 	}
 
+	recoveries := func(owner string) section {
+		if lastStatus[owner] == schedule.Down {
+			return relapsed
+		}
+		return recovered
+	}
+
 	var entries []*entry
 	lastEntry := map[string]*entry{}  // by schedule
 	outageLine := map[string]*entry{} // by schedule
@@ -53,7 +61,7 @@ func entriesOf(members []schedule.Wake) []*entry {
 		switch {
 		case outages[i]:
 			if outageLine[e.owner] == nil {
-				outageLine[e.owner] = &entry{section: recovered, owner: e.owner, name: e.name, prompt: e.prompt, message: news.Cause, first: news.DownSince.Time}
+				outageLine[e.owner] = &entry{section: recoveries(e.owner), owner: e.owner, name: e.name, prompt: e.prompt, message: news.Cause, first: news.DownSince.Time}
 				entries = append(entries, outageLine[e.owner])
 			}
 			outageLine[e.owner].addToOutage(news)
@@ -61,7 +69,7 @@ func entriesOf(members []schedule.Wake) []*entry {
 		case news != nil && news.Status == schedule.Down && lastStatus[e.owner] == schedule.Down:
 			e.section = stillDown
 		case news != nil:
-			e.section = recovered
+			e.section = recoveries(e.owner)
 		}
 		last := lastEntry[e.owner]
 		if e.owner != "" && last != nil && last.prompt == e.prompt && last.message == e.message {

@@ -18,7 +18,12 @@ const (
 	cutMark  = "… [cut]"
 )
 
-var headings = map[section]string{stillDown: "Still down:", otherNews: "Other news:", recovered: "Came back:"}
+var headings = map[section]string{
+	stillDown: "Still down:",
+	otherNews: "Other news:",
+	recovered: "Came back:",
+	relapsed:  "Came back earlier, but is down again:",
+}
 
 // writeText says first how to read what it leaves out, so that a target which cuts it further cannot hide that.
 func writeText(id string, members []schedule.Wake, maxText int) string {

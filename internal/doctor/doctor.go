@@ -12,6 +12,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.uber.org/zap"
@@ -32,13 +33,15 @@ type Doctor struct {
 	Heartbeat *health.Heartbeat
 	Spool     *spool.Drainer // nil if the server drains none
 	Log       *zap.Logger
+
+	reloadFailed atomic.Bool
 }
 
 // Examine probes all the parts at once, for the operator.
 func (d *Doctor) Examine(ctx context.Context) ([]apitype.Diagnosis, error) {
 	s := d.Settings.Load()
 	probes := []probe{
-		{"database", d.probeDatabase}, {"health", d.probeHealth}, {"clock", d.probeClock}, {"alerts", d.probeAlerts},
+		{"database", d.probeDatabase}, {"health", d.probeHealth}, {"clock", d.probeClock}, {"config", d.probeReload}, {"alerts", d.probeAlerts},
 		{"deliveries", d.probeOutages}, {"deliveries", d.probePaces}, {"schedules", d.probeDefinitions}, {"servers", d.probeServers},
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Targets)) {

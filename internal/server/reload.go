@@ -51,9 +51,10 @@ func (s *server) reloadOnHangup(ctx context.Context, p *parts) {
 
 // reload reads the file that the current config came from. That file must still
 // exist, even if it is the default one: carrying on without it would drop every deny.
-func (s *server) reload(ctx context.Context, p *parts) error {
+func (s *server) reload(ctx context.Context, p *parts) (err error) {
 	s.reloading.Lock()
 	defer s.reloading.Unlock()
+	defer func() { p.doctor.NoteReload(err) }()
 	old := p.settings.Config()
 	c, err := s.loadConfig(old.Path)
 	if err != nil {

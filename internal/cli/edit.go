@@ -12,15 +12,20 @@ import (
 	"github.com/scheduler/scheduler/schedule"
 )
 
-// removableFields are what --unset takes.
+// removableFields are the schedule's own fields that --unset takes.
 var removableFields = []string{"name", "labels", "if", "until", "ends", "maxLate", "cooldown", "context", "directory", "target", "agent"}
 
-// editFlags are the flags of edit: those that it shares with add, and its own.
+func listRemovable() string {
+	return strings.Join(removableFields, ", ") + ", labels.KEY, args.KEY, or a watch's field such as ignore"
+}
+
+// editFlags are the flags of edit: those that it shares with add or watch, and its own.
 type editFlags struct {
 	*fieldFlags
-	prompt    string
-	keepState bool
-	unset     []string
+	watchFlags []fieldFlag
+	prompt     string
+	keepState  bool
+	unset      []string
 }
 
 func (a *app) editCommand() *cobra.Command {
@@ -30,13 +35,15 @@ func (a *app) editCommand() *cobra.Command {
 		Long:  "Change what the flags name and keep the rest. New code or args reset the state unless --keep-state is given.",
 		Example: `  scheduler edit thread --every 10m
   scheduler edit thread --if check.js --keep-state
+  scheduler edit pricing --ignore 'Updated \d+:\d+'
   scheduler edit thread --unset ends`,
 	}
-	var f editFlags
+	f := editFlags{watchFlags: watchEditFlags()}
 	cmd.Flags().StringVar(&f.prompt, "prompt", "", "the new `prompt`")
 	f.fieldFlags = newFieldFlags(cmd)
+	f.define(f.watchFlags)
 	cmd.Flags().BoolVar(&f.keepState, "keep-state", false, "keep the state although the code changes")
-	cmd.Flags().StringSliceVar(&f.unset, "unset", nil, "remove a `field`: "+strings.Join(removableFields, ", ")+", labels.KEY or args.KEY")
+	cmd.Flags().StringSliceVar(&f.unset, "unset", nil, "remove a `field`: "+listRemovable())
 	a.onSchedule(cmd, func(ctx context.Context, api client.Client, old schedule.Schedule) error {
 		return a.edit(ctx, api, old, f)
 	})
@@ -65,12 +72,14 @@ func (a *app) edit(ctx context.Context, api client.Client, old schedule.Schedule
 
 // editPatch returns the fields that the flags change. A nil value removes its field.
 func (a *app) editPatch(ctx context.Context, old schedule.Spec, f editFlags) (object, error) {
-	var unset []string
+	var unset, unsetOfWatch []string
 	for _, name := range f.unset {
 		if arg, isArg := strings.CutPrefix(name, argPrefix); isArg {
 			f.unsetArgs = append(f.unsetArgs, arg)
 		} else if key, isLabel := strings.CutPrefix(name, labelPrefix); isLabel {
 			f.unsetLabels = append(f.unsetLabels, key)
+		} else if f.isWatchField(name) {
+			unsetOfWatch = append(unsetOfWatch, name)
 		} else {
 			unset = append(unset, name)
 		}
@@ -83,6 +92,9 @@ func (a *app) editPatch(ctx context.Context, old schedule.Spec, f editFlags) (ob
 		patch["prompt"] = f.prompt
 	}
 	if err := unsetFields(patch, unset); err != nil {
+		return nil, err
+	}
+	if err := f.editWatch(patch, old, unsetOfWatch); err != nil {
 		return nil, err
 	}
 	if len(patch) == 0 {
@@ -117,12 +129,19 @@ func pinCondition(patch object, shown schedule.Spec) {
 func unsetFields(patch object, names []string) error {
 	for _, name := range names {
 		if !slices.Contains(removableFields, name) {
-			return usagef("--unset %q: not a field that can be removed; use one of %s", name, strings.Join(removableFields, ", "))
+			return usagef("--unset %q: not a field that can be removed; use one of %s", name, listRemovable())
 		}
-		if patch[name] != nil {
-			return usagef("--unset %q: another flag sets that field; give one of the two", name)
+		if err := unsetField(patch, name); err != nil {
+			return err
 		}
-		patch[name] = nil
 	}
+	return nil
+}
+
+func unsetField(changes object, name string) error {
+	if changes[name] != nil {
+		return usagef("--unset %q: another flag sets that field; give one of the two", name)
+	}
+	changes[name] = nil
 	return nil
 }

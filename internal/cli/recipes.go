@@ -122,7 +122,8 @@ func (a *app) copyRecipe(r *recipe.Recipe, folder, configPath string) error {
 	if err := a.result(object{"files": paths}, text); err != nil {
 		return err
 	}
-	a.notef("\nTo use it, name its folder in %s and have the server reload (SIGHUP):\n  recipes: [%q]", cmp.Or(a.configPath(configPath), config.DefaultPath()), folder)
+	configFile := cmp.Or(a.configPath(configPath), "the server's config, by default "+config.DefaultPath()+",")
+	a.notef("\nTo use it, name its folder in %s and have the server reload (SIGHUP):\n  recipes: [%q]", configFile, folder)
 	a.notef("It then takes the place of %s, in running schedules too. To keep both, rename the file, and the recipe in its cases.", r.Name)
 	if len(files) > 1 {
 		a.notef("To replay its cases: %s", term.ShellLine([]string{"scheduler", "test", folder}))

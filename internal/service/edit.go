@@ -129,9 +129,9 @@ func editWarnings(draft admission.Draft, edited schedule.Schedule) []string {
 	inForce := edited.ApprovalID == ""
 	switch {
 	case draft.LosesState() && inForce:
-		warnings = append(warnings, "state was reset, because the condition changed; set keepState to keep it")
+		warnings = append(warnings, "state was reset, because the condition changed; set keepState (--keep-state) to keep it")
 	case draft.LosesState():
-		warnings = append(warnings, "state will be reset on approval, because the condition changes; set keepState to keep it")
+		warnings = append(warnings, "state will be reset on approval, because the condition changes; set keepState (--keep-state) to keep it")
 	}
 	if draft.HasDefaultEnd() && draft.NewEnds {
 		warnings = append(warnings, fmt.Sprintf("an until always has an end, so it ends after %s from now; set ends for another", schedule.DefaultUntilEnd))

@@ -101,7 +101,9 @@ func TestPageCreatesTriesAndSeesTheWake(t *testing.T) {
 	b.keys("0 9 1 *")
 	b.see("#slots", "4 fields, want 5")
 	b.keys(" *")
-	b.see("#slots", "at 09:00 on day 1 of the month (Asia/Tokyo)", "1 Jan", "09:00:00 GMT+9")
+	year, month, _ := time.Now().Date()
+	comingSlot := time.Date(year, month+2, 1, 0, 0, 0, 0, time.UTC) // next month's may have passed in Tokyo
+	b.see("#slots", "at 09:00 on day 1 of the month (Asia/Tokyo)", comingSlot.Format("2 Jan"), "09:00:00 GMT+9")
 
 	b.fill("#code", "const fine = 1\nthrow new Error("+jsString(markup("error"))+")")
 	b.click("button", "Try")

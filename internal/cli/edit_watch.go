@@ -10,10 +10,10 @@ import (
 // watchEditFlags returns the flags of watch by which edit changes a watch's condition. It leaves out those that edit has already.
 func watchEditFlags() []fieldFlag {
 	var flags []fieldFlag
-	for _, field := range schedule.ConditionTable().Fields {
+	for _, field := range flaggedFields(schedule.ConditionTable()) {
 		flag := conditionFlag(field)
 		isTaken := slices.ContainsFunc(scheduleFlags, func(other fieldFlag) bool { return other.name == flag.name })
-		if field.FlagHelp != "" && !isTaken {
+		if !isTaken {
 			flags = append(flags, flag)
 		}
 	}

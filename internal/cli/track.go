@@ -92,10 +92,10 @@ func (w *watchCall) count(name string) *int {
 
 // pageFlag returns a flag that was given and that only a watch takes, or "".
 func (w *watchCall) pageFlag() string {
-	for _, field := range w.table.Fields {
+	for _, field := range flaggedFields(w.table) {
 		name := conditionFlag(field).name
 		isForRecipe := name == "allow" || w.given("recipe") && slices.Contains(recipeCountFlags, name)
-		if field.FlagHelp != "" && !isForRecipe && w.given(name) {
+		if !isForRecipe && w.given(name) {
 			return name
 		}
 	}

@@ -89,10 +89,7 @@ func subjectAndPrompt(cmd *cobra.Command, args []string) error {
 
 func (w *watchCall) defineFlags() {
 	var tests []string
-	for _, field := range w.table.Fields {
-		if field.FlagHelp == "" {
-			continue
-		}
+	for _, field := range flaggedFields(w.table) {
 		w.define([]fieldFlag{conditionFlag(field)})
 		if field.Test != nil && !field.Test.JoinsStatus {
 			tests = append(tests, field.Name)
@@ -102,6 +99,11 @@ func (w *watchCall) defineFlags() {
 	w.cmd.Flags().String("directory", ".", "the `folder` where a relative path starts")
 	w.addTo(w.cmd)
 	w.cmd.MarkFlagsMutuallyExclusive(tests...)
+}
+
+// flaggedFields returns the fields of a condition that have a flag.
+func flaggedFields(table fieldinfo.Table) []fieldinfo.Field {
+	return slices.DeleteFunc(slices.Clone(table.Fields), func(field fieldinfo.Field) bool { return field.FlagHelp == "" })
 }
 
 var capital = lazyregexp.New(`[A-Z]`)
@@ -183,10 +185,7 @@ func (w *watchCall) condition(kind fieldinfo.Kind) (object, fieldinfo.Test, erro
 		test = *kind.HealthTest
 	}
 	var otherKindsFlags []string
-	for _, field := range w.table.Fields {
-		if field.FlagHelp == "" {
-			continue
-		}
+	for _, field := range flaggedFields(w.table) {
 		flag := conditionFlag(field)
 		if !slices.Contains(kind.Fields, field.Name) {
 			otherKindsFlags = append(otherKindsFlags, flag.name)
@@ -211,8 +210,8 @@ func (w *watchCall) refuseDetachedValue() error {
 	if w.prompt != "true" && w.prompt != "false" {
 		return nil
 	}
-	for _, field := range w.table.Fields {
-		if field.FlagHelp != "" && field.Type == fieldinfo.Boolean && w.given(field.Name) {
+	for _, field := range flaggedFields(w.table) {
+		if field.Type == fieldinfo.Boolean && w.given(field.Name) {
 			return usagef("%q would be the prompt; write --%s=%s", w.prompt, field.Name, w.prompt)
 		}
 	}

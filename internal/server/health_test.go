@@ -33,6 +33,14 @@ func hastyRig(t *testing.T, url, configText string) *rig {
 	return r.run()
 }
 
+// requestContext has no deadline, as a real request has none. It is cancelled if the request hangs.
+func (r *rig) requestContext() context.Context {
+	ctx, cancel := context.WithCancel(r.ctx)
+	hung := time.AfterFunc(time.Minute, cancel)
+	r.t.Cleanup(func() { hung.Stop() })
+	return ctx
+}
+
 // get makes a request as the operator.
 func (r *rig) get(path string) *httptest.ResponseRecorder {
 	return r.call(r.handler(), http.MethodGet, path)
@@ -40,9 +48,8 @@ func (r *rig) get(path string) *httptest.ResponseRecorder {
 
 // call is get with any method, on a handler whose limits other calls may share.
 func (r *rig) call(handler http.Handler, method, path string) *httptest.ResponseRecorder {
-	ctx, cancel := context.WithCancel(r.ctx) // a real request has no deadline
+	ctx, cancel := context.WithCancel(r.requestContext())
 	defer cancel()
-	defer time.AfterFunc(time.Minute, cancel).Stop()
 	req := httptest.NewRequestWithContext(ctx, method, "http://localhost"+path, nil)
 	req.Header.Set("Authorization", "Bearer operator-token")
 	reply := httptest.NewRecorder()

@@ -14,12 +14,9 @@ import (
 	"github.com/scheduler/scheduler/internal/store"
 )
 
-// hastyRequest is the context of a request with little patience. It is cancelled if the request hangs.
+// hastyRequest is the context of a request with little patience.
 func (r *rig) hastyRequest() context.Context {
-	ctx, cancel := context.WithCancel(r.ctx)
-	hung := time.AfterFunc(time.Minute, cancel)
-	r.t.Cleanup(func() { hung.Stop() })
-	return store.ForRequest(ctx, time.Second)
+	return store.ForRequest(r.requestContext(), time.Second)
 }
 
 // Only a few lists are read at once. The rest must not wait for their turn first, and then for the database as long again.
